@@ -1,0 +1,1 @@
+//! Compiles a Rust crate of GPU kernels to PTX.

@@ -1,0 +1,1 @@
+//! Warpsmith's cargo subcommands.

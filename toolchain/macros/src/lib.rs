@@ -1,0 +1,1 @@
+//! The kernel attribute of Warpsmith and its kin.

@@ -1,0 +1,1 @@
+//! Devices, buffers and typed kernel launches, on cust.

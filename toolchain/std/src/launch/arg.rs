@@ -1,0 +1,94 @@
+//! Which host values may be passed for which kernel parameters.
+
+use core::any::Any;
+
+use super::Call;
+use crate::Plain;
+
+/// A run of elements in device memory.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    /// The device address of the first element. Aligned and not null, even with no elements.
+    pub address: u64,
+    /// The number of elements.
+    pub len: usize,
+    /// The runtime's record of the allocation.
+    pub owner: &'a dyn Any,
+}
+
+/// A borrow of device memory, such as `&Buffer<T>`.
+///
+/// # Safety
+///
+/// For `'a`, the region holds initialised `Item`s, and nothing else can queue a write to them.
+pub unsafe trait Memory<'a> {
+    /// The type of the elements.
+    type Item: Plain;
+
+    /// Where the elements are.
+    fn region(self) -> Region<'a>;
+}
+
+/// An exclusive borrow of device memory, such as `&mut Buffer<T>`.
+///
+/// # Safety
+///
+/// For `'a`, nothing else can queue a read of the region either.
+pub unsafe trait MemoryMut<'a>: Memory<'a> {}
+
+/// A host value that can be passed for the kernel parameter `P` in `fn(P)`.
+///
+/// The parameter is wrapped in a function type so that its lifetimes need no names.
+///
+/// # Safety
+///
+/// `pass` appends what the kernel reads as a `P`, valid for the whole launch.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel parameter declared as in `{Signature}`",
+    label = "wrong argument for this kernel",
+    note = "`&[T]` takes `&buffer`, an output takes `&mut buffer`, and a value must be `Plain`"
+)]
+pub unsafe trait Arg<'a, Signature> {
+    /// Appends this argument to `call`.
+    ///
+    /// # Safety
+    ///
+    /// The kernel's next parameter is the one in `Signature`.
+    unsafe fn pass(self, call: &mut Call<'a>);
+}
+
+// SAFETY: a `Plain` value means the same on the device.
+unsafe impl<'a, T: Plain> Arg<'a, fn(T)> for T {
+    #[inline]
+    unsafe fn pass(self, call: &mut Call<'a>) {
+        // SAFETY: the caller's promise.
+        unsafe { call.push(self) }
+    }
+}
+
+// SAFETY: the elements are initialised, and `Plain` types have no interior mutability.
+unsafe impl<'a, T, M: Memory<'a, Item = T>> Arg<'a, fn(&[T])> for M {
+    #[inline]
+    unsafe fn pass(self, call: &mut Call<'a>) {
+        // SAFETY: the caller's promise.
+        unsafe { call.push_slice(self.region(), false) }
+    }
+}
+
+macro_rules! pointer_arg {
+    ($pointer:ty, $memory:ident, writes: $writes:literal) => {
+        // SAFETY: only unsafe code can follow the pointer.
+        unsafe impl<'a, T, M: $memory<'a, Item = T>> Arg<'a, fn($pointer)> for M {
+            #[inline]
+            unsafe fn pass(self, call: &mut Call<'a>) {
+                let region = self.region();
+                // SAFETY: the caller's promise.
+                unsafe { call.push(region.address) };
+                call.touch(region, $writes);
+            }
+        }
+    };
+}
+
+pointer_arg!(*const T, Memory, writes: false);
+pointer_arg!(*mut T, MemoryMut, writes: true);

@@ -1,0 +1,119 @@
+//! A kernel with its arguments, ready to launch.
+
+use core::any::Any;
+use core::mem::MaybeUninit;
+use core::sync::atomic::AtomicU32;
+
+use smallvec::SmallVec;
+
+use super::Region;
+
+/// What the host knows of one kernel. `#[kernel]` makes a static of this type.
+#[derive(Debug)]
+pub struct Kernel {
+    /// The name of the PTX entry.
+    pub name: &'static str,
+    /// A hash of the kernel's path, signature and parameter layouts. The builder records the one
+    /// that the device saw, and a launch is sound only where the two agree.
+    pub fingerprint: u64,
+    /// The most threads that a block may have, where the kernel declares a launch bound.
+    pub max_threads: Option<u32>,
+    /// For the runtime to find its loaded function without a search. Starts at 0.
+    pub slot: AtomicU32,
+}
+
+/// One allocation that a launch reads or writes.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    /// The runtime's record of the allocation.
+    pub owner: &'a dyn Any,
+    /// Whether the kernel may write to it.
+    pub writes: bool,
+}
+
+/// A kernel and its arguments. It borrows the buffers among them until it is launched.
+#[must_use = "a kernel runs only when its call is launched"]
+pub struct Call<'a> {
+    kernel: &'static Kernel,
+    bytes: SmallVec<[MaybeUninit<u8>; 192]>,
+    starts: SmallVec<[usize; 16]>,
+    accesses: SmallVec<[Access<'a>; 6]>,
+}
+
+impl<'a> Call<'a> {
+    /// Starts a call with no arguments.
+    ///
+    /// # Safety
+    ///
+    /// Before the call is launched, it is given exactly the kernel's parameters, and running the
+    /// kernel on them is sound.
+    #[inline]
+    pub unsafe fn new(kernel: &'static Kernel) -> Self {
+        Self {
+            kernel,
+            bytes: SmallVec::new(),
+            starts: SmallVec::new(),
+            accesses: SmallVec::new(),
+        }
+    }
+
+    /// Appends one PTX parameter. A zero-sized value appends nothing.
+    ///
+    /// # Safety
+    ///
+    /// The kernel's next parameter has this type.
+    #[inline]
+    pub unsafe fn push<T: Copy>(&mut self, value: T) {
+        if size_of::<T>() == 0 {
+            return;
+        }
+        // SAFETY: any value can be viewed as possibly uninitialised bytes.
+        let bytes =
+            unsafe { core::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()) };
+        self.starts.push(self.bytes.len());
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// Appends a pointer and a length, as a slice is passed.
+    ///
+    /// # Safety
+    ///
+    /// The kernel's next parameter is passed as a slice, and it writes to it only if `writes`.
+    #[inline]
+    pub unsafe fn push_slice(&mut self, region: Region<'a>, writes: bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.push(region.address);
+            self.push(region.len);
+        }
+        self.touch(region, writes);
+    }
+
+    /// Records that the kernel uses `region`, so that the runtime orders other work around it.
+    #[inline]
+    pub fn touch(&mut self, region: Region<'a>, writes: bool) {
+        self.accesses.push(Access {
+            owner: region.owner,
+            writes,
+        });
+    }
+
+    /// The kernel to run.
+    #[inline]
+    pub fn kernel(&self) -> &'static Kernel {
+        self.kernel
+    }
+
+    /// The address of each PTX parameter's bytes, in order.
+    #[inline]
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = *const u8> {
+        let bytes = self.bytes.as_ptr().cast::<u8>();
+        self.starts.iter().map(move |&at| bytes.wrapping_add(at))
+    }
+
+    /// The allocations that the kernel uses.
+    #[inline]
+    pub fn accesses(&self) -> &[Access<'a>] {
+        &self.accesses
+    }
+}
