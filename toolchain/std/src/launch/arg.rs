@@ -12,6 +12,8 @@ pub struct Region<'a> {
     pub address: u64,
     /// The number of elements.
     pub len: usize,
+    /// The size of all the elements.
+    pub bytes: usize,
     /// The runtime's record of the allocation.
     pub owner: &'a dyn Any,
 }

@@ -1,6 +1,5 @@
 //! A kernel with its arguments, ready to launch.
 
-use core::any::Any;
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU32;
 
@@ -22,11 +21,23 @@ pub struct Kernel {
     pub slot: AtomicU32,
 }
 
-/// One allocation that a launch reads or writes.
+impl Kernel {
+    /// An entry of hand-written PTX, which has no fingerprint.
+    pub const fn named(name: &'static str) -> Self {
+        Self {
+            name,
+            fingerprint: 0,
+            max_threads: None,
+            slot: AtomicU32::new(0),
+        }
+    }
+}
+
+/// Memory that a launch reads or writes.
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
-    /// The runtime's record of the allocation.
-    pub owner: &'a dyn Any,
+    /// Where the memory is.
+    pub region: Region<'a>,
     /// Whether the kernel may write to it.
     pub writes: bool,
 }
@@ -92,10 +103,7 @@ impl<'a> Call<'a> {
     /// Records that the kernel uses `region`, so that the runtime orders other work around it.
     #[inline]
     pub fn touch(&mut self, region: Region<'a>, writes: bool) {
-        self.accesses.push(Access {
-            owner: region.owner,
-            writes,
-        });
+        self.accesses.push(Access { region, writes });
     }
 
     /// The kernel to run.
@@ -111,7 +119,7 @@ impl<'a> Call<'a> {
         self.starts.iter().map(move |&at| bytes.wrapping_add(at))
     }
 
-    /// The allocations that the kernel uses.
+    /// The memory that the kernel uses.
     #[inline]
     pub fn accesses(&self) -> &[Access<'a>] {
         &self.accesses

@@ -1,0 +1,136 @@
+//! One kernel of a loaded module, and the limits on its launches.
+
+use std::ffi::CString;
+use std::ptr;
+
+use cuda_std::launch::Kernel;
+use cust::sys::{CUfunction, CUfunction_attribute};
+
+use super::module::Module;
+use super::{Dims, Launch};
+use crate::context::{Context, call};
+use crate::{Error, Result};
+
+pub(super) struct Function {
+    context: &'static Context,
+    pub(super) raw: CUfunction,
+    /// What the driver allows, given the kernel's registers and launch bound.
+    max_threads: u64,
+    static_shared_bytes: usize,
+    max_dynamic_shared_bytes: usize,
+}
+
+// SAFETY: the driver lets any thread use a function.
+unsafe impl Send for Function {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Function {}
+
+impl Function {
+    pub(super) fn find(module: &Module, name: &str) -> Result<Self> {
+        use CUfunction_attribute::*;
+        let missing = || Error::MissingKernel {
+            kernel: name.into(),
+            module: module.title.clone(),
+        };
+        let symbol = CString::new(name).map_err(|_| missing())?;
+        let (context, mut raw) = (module.context, ptr::null_mut());
+        // SAFETY: the module is loaded.
+        unsafe {
+            call!(
+                context,
+                cuModuleGetFunction(&mut raw, module.raw, symbol.as_ptr())
+            )
+        }
+        .map_err(|error| error.or_if_not_found(missing))?;
+        let attribute = |which| {
+            let mut value = 0;
+            // SAFETY: the function is loaded.
+            unsafe { call!(context, cuFuncGetAttribute(&mut value, which, raw)) }.map(|()| value)
+        };
+        let static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize;
+        let dynamic = context
+            .properties
+            .max_shared_memory
+            .saturating_sub(static_shared_bytes);
+        // This only lifts a limit. A launch is given no more shared memory than it asks for.
+        let lifted = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function is loaded.
+        unsafe { call!(context, cuFuncSetAttribute(raw, lifted, dynamic as i32)) }?;
+        Ok(Self {
+            context,
+            raw,
+            max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u64,
+            static_shared_bytes,
+            max_dynamic_shared_bytes: dynamic,
+        })
+    }
+
+    /// The grid and the block, checked against every limit, unless no thread runs.
+    #[inline]
+    pub(super) fn shape(&self, kernel: &Kernel, launch: &Launch) -> Result<Option<(Dims, Dims)>> {
+        let device = &self.context.properties;
+        let max_threads = self
+            .max_threads
+            .min(kernel.max_threads.map_or(u64::MAX, u64::from));
+        let Some((grid, block)) = launch.shape(max_threads) else {
+            return Ok(None);
+        };
+        if block.product() > max_threads || !block.fits(device.max_block) {
+            return Err(self.block_too_large(kernel, block, max_threads));
+        }
+        if !grid.fits(device.max_grid) {
+            return Err(Error::GridTooLarge {
+                kernel: kernel.name,
+                grid,
+                limit: device.max_grid,
+            });
+        }
+        if launch.shared_bytes > self.max_dynamic_shared_bytes {
+            return Err(Error::TooMuchSharedMemory {
+                kernel: kernel.name,
+                dynamic: launch.shared_bytes,
+                fixed: self.static_shared_bytes,
+                limit: device.max_shared_memory,
+            });
+        }
+        Ok(Some((grid, block)))
+    }
+
+    #[cold]
+    fn block_too_large(&self, kernel: &Kernel, block: Dims, max_threads: u64) -> Error {
+        let device = &self.context.properties;
+        let (limit, cause) = if block.product() <= max_threads {
+            (device.max_block, "the device")
+        } else if max_threads == device.max_threads as u64 {
+            (max_threads.into(), "the device")
+        } else if kernel.max_threads.map(u64::from) == Some(max_threads) {
+            (max_threads.into(), "its launch bound")
+        } else {
+            (max_threads.into(), "its use of registers")
+        };
+        Error::BlockTooLarge {
+            kernel: kernel.name,
+            block,
+            limit,
+            cause,
+        }
+    }
+
+    /// How many such blocks the whole device holds at once. The block has passed `shape`.
+    pub(super) fn resident_blocks(&self, block: Dims, shared_bytes: usize) -> Result<usize> {
+        let (mut blocks, threads) = (0, block.product() as i32);
+        // SAFETY: the function is loaded.
+        unsafe {
+            call!(
+                self.context,
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    &mut blocks,
+                    self.raw,
+                    threads,
+                    shared_bytes
+                )
+            )
+        }?;
+        Ok(blocks as usize * self.context.properties.multiprocessors)
+    }
+}

@@ -1,0 +1,117 @@
+//! Compiled kernels embedded in a program, and the choice among their architectures.
+
+use crate::{Architecture, Error, Result};
+
+/// Embeds the [`Image`] of the kernel crate with this name, which the package's `build.rs` built.
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {{
+        const IMAGE: $crate::Image = {
+            #[allow(unused_imports)]
+            use $crate::{Code, Entry, Image};
+            // SAFETY: the builder wrote the code and its fingerprints from one compilation.
+            unsafe { include!(concat!(env!("OUT_DIR"), "/", $name, ".kernels.rs")) }
+        };
+        IMAGE
+    }};
+}
+
+/// A kernel crate compiled for several architectures. [`include_kernels!`] makes one.
+#[derive(Clone, Copy)]
+pub struct Image {
+    pub(super) name: &'static str,
+    codes: &'static [Code],
+}
+
+/// A kernel crate compiled for one architecture.
+pub struct Code {
+    /// The architecture, such as `sm_80` or `sm_90a`.
+    pub arch: &'static str,
+    /// The PTX, ending in a NUL.
+    pub ptx: &'static str,
+    /// The machine code, which may be empty.
+    pub cubin: &'static [u8],
+    /// The kernels.
+    pub entries: &'static [Entry],
+}
+
+/// One kernel of a [`Code`].
+pub struct Entry {
+    /// The name of the PTX entry.
+    pub name: &'static str,
+    /// The [`fingerprint`](cuda_std::launch::Kernel::fingerprint) that the device's side saw.
+    pub fingerprint: u64,
+}
+
+impl Image {
+    /// Puts an image together.
+    ///
+    /// # Safety
+    ///
+    /// Each cubin is `ptxas`'s output for the PTX beside it, and each entry is the kernel that its
+    /// fingerprint stands for.
+    pub const unsafe fn new(name: &'static str, codes: &'static [Code]) -> Self {
+        Self { name, codes }
+    }
+
+    /// The code that [`Device::load`](crate::Device::load) picks for a device: the newest that
+    /// runs on it, and of those the most specific.
+    pub fn code_for(&self, device: Architecture) -> Result<&'static Code> {
+        let ranked = self.codes.iter().filter_map(|code| {
+            let (arch, reach) = code.target()?;
+            reach
+                .includes(arch, device)
+                .then_some(((arch, reach), code))
+        });
+        let best = ranked.max_by_key(|(rank, _)| *rank).map(|(_, code)| code);
+        best.ok_or_else(|| Error::NoArchitecture {
+            module: self.name,
+            built: Vec::from_iter(self.codes.iter().map(|code| code.arch)).join(", "),
+            device,
+        })
+    }
+}
+
+/// The devices that some code runs on, besides the one that it was built for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    AllLater,
+    LaterRevisions,
+    NoOther,
+}
+
+impl Reach {
+    fn includes(self, built: Architecture, device: Architecture) -> bool {
+        match self {
+            Self::AllLater => device >= built,
+            Self::LaterRevisions => device >= built && device.major == built.major,
+            Self::NoOther => device == built,
+        }
+    }
+}
+
+impl Code {
+    fn target(&self) -> Option<(Architecture, Reach)> {
+        let name = self.arch.strip_prefix("sm_")?;
+        let reach = match name.chars().last()? {
+            'a' => Reach::NoOther,
+            'f' => Reach::LaterRevisions,
+            _ => Reach::AllLater,
+        };
+        let number: u32 = name.trim_end_matches(['a', 'f']).parse().ok()?;
+        Some((
+            Architecture {
+                major: number / 10,
+                minor: number % 10,
+            },
+            reach,
+        ))
+    }
+
+    /// The machine code, if there is some and it is of the device's generation.
+    pub(super) fn cubin_for(&self, device: Architecture) -> Option<&'static [u8]> {
+        let (built, _) = self.target()?;
+        let runs = !self.cubin.is_empty() && Reach::LaterRevisions.includes(built, device);
+        runs.then_some(self.cubin)
+    }
+}

@@ -1,0 +1,10 @@
+//! Typed device memory.
+
+mod allocation;
+mod buffer;
+mod slice;
+mod uses;
+
+pub(crate) use allocation::Allocation;
+pub use buffer::Buffer;
+pub use slice::{Slice, SliceMut};

@@ -1,0 +1,335 @@
+//! Borrowed device memory, and copies to and from it.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use bytemuck::Zeroable;
+use cuda_std::launch::{Memory, MemoryMut, Region};
+
+use super::Allocation;
+use crate::context::call;
+use crate::{Buffer, Error, Plain, Result, Stream};
+
+/// A shared borrow of part of a [`Buffer`]. A kernel takes it wherever it takes `&buffer`.
+#[derive(Clone, Copy)]
+pub struct Slice<'a, T> {
+    allocation: &'a Allocation,
+    /// Where copies are queued.
+    stream: &'a Stream,
+    address: u64,
+    len: usize,
+    elements: PhantomData<&'a [T]>,
+}
+
+/// An exclusive borrow of part of a [`Buffer`]. A kernel takes it wherever it takes `&mut buffer`.
+pub struct SliceMut<'a, T>(Slice<'a, T>, PhantomData<&'a mut [T]>);
+
+impl<'a, T: Plain> Slice<'a, T> {
+    #[inline]
+    pub(super) fn whole(allocation: &'a Allocation, len: usize) -> Self {
+        let (stream, address) = (&allocation.home, allocation.address);
+        Self {
+            allocation,
+            stream,
+            address,
+            len,
+            elements: PhantomData,
+        }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device address of the first element, to check its alignment. To hand it to other code,
+    /// use [`lend`](Self::lend).
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Narrows the borrow. Panics if the range is out of bounds.
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        // A slice of nothing checks the range, and panics in the standard library's words.
+        let all = &[(); usize::MAX][..self.len];
+        let (start, end) = (range.start_bound().cloned(), range.end_bound().cloned());
+        let len = all[(start, end)].len();
+        let skipped = self.len - all[(start, Bound::Unbounded)].len();
+        Self {
+            address: self.address + (skipped * size_of::<T>()) as u64,
+            len,
+            ..self
+        }
+    }
+
+    /// The same elements, with copies queued on `stream` instead of the buffer's own.
+    pub fn on(self, stream: &'a Stream) -> Self {
+        Self { stream, ..self }
+    }
+
+    /// Waits for the work that writes the elements, and copies them to the host.
+    pub fn to_vec(self) -> Result<Vec<T>> {
+        let mut elements = Vec::with_capacity(self.len);
+        // SAFETY: there is room for `len` elements, and all of them are written.
+        unsafe {
+            self.download(elements.as_mut_ptr())?;
+            elements.set_len(self.len);
+        }
+        Ok(elements)
+    }
+
+    /// Like [`to_vec`](Self::to_vec), into host memory of the same length.
+    pub fn read(self, into: &mut [T]) -> Result<()> {
+        same_length(self.len, into.len())?;
+        // SAFETY: there is room for `len` elements.
+        unsafe { self.download(into.as_mut_ptr()) }
+    }
+
+    /// Gives the device address to plain `cust` or another library, for work that reads the
+    /// elements and is queued on `stream` while this borrow lasts.
+    pub fn lend(self, stream: &Stream) -> Result<u64> {
+        Allocation::acquire(stream, &self.region(), false)?;
+        Ok(self.address)
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    unsafe fn download(self, to: *mut T) -> Result<()> {
+        let (stream, bytes) = (self.stream, self.bytes());
+        if bytes == 0 {
+            return Ok(());
+        }
+        let from = self.lend(stream)?;
+        // SAFETY: the caller gives room for the elements, and the copy ends before the return.
+        unsafe {
+            call!(
+                stream.context(),
+                cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream.raw())
+            )
+        }?;
+        stream.synchronize()
+    }
+}
+
+impl<'a, T: Plain> SliceMut<'a, T> {
+    /// Nothing else may borrow the elements for `'a`.
+    #[inline]
+    pub(super) fn exclusive(slice: Slice<'a, T>) -> Self {
+        Self(slice, PhantomData)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Borrows the elements for reading.
+    #[inline]
+    pub fn as_slice(&self) -> Slice<'_, T> {
+        self.0
+    }
+
+    /// Borrows some of the elements. Panics if the range is out of bounds.
+    #[track_caller]
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+        SliceMut::exclusive(self.0.slice(range))
+    }
+
+    /// Splits into the elements before `mid` and the rest. Panics if `mid > len`.
+    #[track_caller]
+    pub fn split_at(self, mid: usize) -> (Self, Self) {
+        (
+            Self::exclusive(self.0.slice(..mid)),
+            Self::exclusive(self.0.slice(mid..)),
+        )
+    }
+
+    /// The same elements, with copies queued on `stream` instead of the buffer's own.
+    pub fn on(self, stream: &'a Stream) -> Self {
+        Self::exclusive(self.0.on(stream))
+    }
+
+    /// Overwrites the elements with host data of the same length.
+    pub fn write(&mut self, data: &[T]) -> Result<()> {
+        same_length(data.len(), self.len())?;
+        let (stream, from) = (self.0.stream, data.as_ptr().cast());
+        self.overwrite(|to, bytes| {
+            // SAFETY: both sides have this size, and the copy ends before the return.
+            unsafe {
+                call!(
+                    stream.context(),
+                    cuMemcpyHtoDAsync_v2(to, from, bytes, stream.raw())
+                )
+            }?;
+            stream.synchronize()
+        })
+    }
+
+    /// Queues a copy from device memory of the same length.
+    pub fn copy_from<'b>(&mut self, source: impl Into<Slice<'b, T>>) -> Result<()> {
+        let (source, stream) = (source.into(), self.0.stream);
+        same_length(source.len, self.len())?;
+        self.overwrite(|to, bytes| {
+            let from = source.lend(stream)?;
+            // SAFETY: both sides have this size, are disjoint, and are lent to the stream.
+            unsafe {
+                call!(
+                    stream.context(),
+                    cuMemcpyDtoDAsync_v2(to, from, bytes, stream.raw())
+                )
+            }
+        })
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        // One short upload, then copies that double what is filled.
+        let mut filled = self.len().min(1 + 4096 / size_of::<T>().max(1));
+        self.lend(self.0.stream)?;
+        self.slice_mut(..filled).write(&vec![value; filled])?;
+        while filled < self.len() {
+            let (done, mut rest) = self.slice_mut(..).split_at(filled);
+            let more = filled.min(rest.len());
+            rest.slice_mut(..more).copy_from(done.0.slice(..more))?;
+            filled += more;
+        }
+        Ok(())
+    }
+
+    /// Queues the zeroing of every element.
+    pub fn zero(&mut self) -> Result<()>
+    where
+        T: Zeroable,
+    {
+        let stream = self.0.stream;
+        // SAFETY: the memory has this size, and zeros are a valid `T`.
+        self.overwrite(|to, bytes| unsafe {
+            call!(
+                stream.context(),
+                cuMemsetD8Async(to, 0, bytes, stream.raw())
+            )
+        })
+    }
+
+    /// Gives the device address to plain `cust` or another library, for work that reads or writes
+    /// the elements and is queued on `stream` while this borrow lasts.
+    pub fn lend(&mut self, stream: &Stream) -> Result<u64> {
+        Allocation::acquire(stream, &self.0.region(), true)?;
+        Ok(self.0.address)
+    }
+
+    /// Runs `write` on the address and size, unless there is nothing to write.
+    fn overwrite(&mut self, write: impl FnOnce(u64, usize) -> Result<()>) -> Result<()> {
+        match self.0.bytes() {
+            0 => Ok(()),
+            bytes => write(self.lend(self.0.stream)?, bytes),
+        }
+    }
+}
+
+fn same_length(from: usize, to: usize) -> Result<()> {
+    if from == to {
+        Ok(())
+    } else {
+        Err(Error::LengthMismatch { from, to })
+    }
+}
+
+// SAFETY: a slice borrows initialised elements of a buffer, which only an exclusive borrow writes.
+unsafe impl<'a, T: Plain> Memory<'a> for Slice<'a, T> {
+    type Item = T;
+
+    #[inline]
+    fn region(self) -> Region<'a> {
+        Region {
+            address: self.address,
+            len: self.len,
+            bytes: self.bytes(),
+            owner: self.allocation,
+        }
+    }
+}
+
+/// Lets each kind of borrow stand for a [`Slice`], in a launch and elsewhere.
+macro_rules! readable {
+    ($($borrow:ty => |$this:ident| $slice:expr;)*) => {$(
+        impl<'a, T: Plain> From<$borrow> for Slice<'a, T> {
+            #[inline]
+            fn from($this: $borrow) -> Self {
+                $slice
+            }
+        }
+
+        // SAFETY: as for the slice.
+        unsafe impl<'a, T: Plain> Memory<'a> for $borrow {
+            type Item = T;
+
+            #[inline]
+            fn region(self) -> Region<'a> {
+                Slice::from(self).region()
+            }
+        }
+    )*};
+}
+
+readable! {
+    &'a Buffer<T> => |buffer| buffer.as_slice();
+    &'a mut Buffer<T> => |buffer| buffer.as_slice();
+    &'a Slice<'_, T> => |slice| *slice;
+    SliceMut<'a, T> => |slice| slice.0;
+    &'a SliceMut<'_, T> => |slice| slice.0;
+    &'a mut SliceMut<'_, T> => |slice| slice.0;
+}
+
+/// Lets each kind of exclusive borrow stand for a [`SliceMut`].
+macro_rules! writable {
+    ($($borrow:ty),*) => {$(
+        impl<'a, T: Plain> From<$borrow> for SliceMut<'a, T> {
+            #[inline]
+            fn from(borrow: $borrow) -> Self {
+                Self::exclusive(borrow.into())
+            }
+        }
+
+        // SAFETY: the borrow is exclusive.
+        unsafe impl<'a, T: Plain> MemoryMut<'a> for $borrow {}
+    )*};
+}
+
+writable!(&'a mut Buffer<T>, &'a mut SliceMut<'_, T>);
+
+// SAFETY: the borrow is exclusive.
+unsafe impl<'a, T: Plain> MemoryMut<'a> for SliceMut<'a, T> {}
+
+impl<T> fmt::Debug for Slice<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "[{}; {}] at {:#x}",
+            std::any::type_name::<T>(),
+            self.len,
+            self.address
+        )
+    }
+}
+
+impl<T> fmt::Debug for SliceMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
