@@ -1,1 +1,35 @@
-//! The kernel attribute of Warpsmith and its kin.
+//! The attributes of Warpsmith's device API. Use them through `cuda_std`, which documents them.
+
+mod instances;
+mod kernel;
+mod options;
+mod plain;
+mod statics;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+fn finish(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    result.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a function a GPU kernel.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    let function = parse_macro_input!(function as syn::ItemFn);
+    let expand = |options| instances::expand(&options, function);
+    finish(options::Options::parse(options.into()).and_then(expand))
+}
+
+/// Puts a static in `global`, `shared` or `constant` memory.
+#[proc_macro_attribute]
+pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
+    let space = parse_macro_input!(space as syn::Ident);
+    finish(statics::address_space(&space, &parse_macro_input!(item)))
+}
+
+/// Lets a struct or enum be copied between host and device.
+#[proc_macro_derive(Plain)]
+pub fn derive_plain(item: TokenStream) -> TokenStream {
+    finish(plain::derive(parse_macro_input!(item)))
+}

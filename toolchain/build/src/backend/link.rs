@@ -1,0 +1,133 @@
+//! Links only what the kernels reach.
+//!
+//! `core` and libdevice are large, and a kernel uses little of them. Each definition is marked as
+//! wanted on demand, so LLVM reads the bodies that something refers to and no others.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use object::read::archive::ArchiveFile;
+
+use super::Result;
+use super::passes::{entries, visibility};
+use crate::llvm::{Linkage, Module, TargetMachine};
+
+pub(super) struct Linker {
+    machine: TargetMachine,
+    module: Module,
+    archive: &'static [u8],
+    /// Where in the archive each symbol's bitcode is, as an offset and a length.
+    symbols: HashMap<&'static [u8], (usize, usize)>,
+    libdevice: &'static [u8],
+    /// Symbols that libdevice was already asked for.
+    asked: BTreeSet<String>,
+}
+
+/// LLVM reads from these bytes for as long as the process lives.
+fn load(path: &Path) -> Result<&'static [u8]> {
+    let bytes = std::fs::read(path).map_err(|error| format!("error: `{}`: {error}", path.display()));
+    Ok(bytes?.leak())
+}
+
+impl Linker {
+    /// Links the kernels and exported symbols of `archive` into `module`.
+    pub(super) fn new(
+        machine: TargetMachine,
+        module: Module,
+        archive: &Path,
+        libdevice: &Path,
+    ) -> Result<Self> {
+        let mut linker = Self {
+            machine,
+            module,
+            archive: load(archive)?,
+            symbols: HashMap::new(),
+            libdevice: load(libdevice)?,
+            asked: BTreeSet::new(),
+        };
+        let roots = linker.index().map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
+        for member in roots {
+            linker.link_member(member, is_root)?;
+        }
+        Ok(linker)
+    }
+
+    /// Fills in `symbols`, and returns the members that define roots.
+    fn index(&mut self) -> object::Result<BTreeSet<(usize, usize)>> {
+        let file = ArchiveFile::parse(self.archive)?;
+        let mut members = HashMap::new();
+        let mut roots = BTreeSet::new();
+        for symbol in file.symbols()?.into_iter().flatten() {
+            let symbol = symbol?;
+            let (place, builtins) = match members.get(&symbol.offset().0) {
+                Some(&known) => known,
+                None => {
+                    let member = file.member(symbol.offset())?;
+                    let (offset, len) = member.file_range();
+                    let builtins = member.name().starts_with(b"compiler_builtins-");
+                    let known = ((offset as usize, len as usize), builtins);
+                    *members.entry(symbol.offset().0).or_insert(known)
+                }
+            };
+            self.symbols.entry(symbol.name()).or_insert(place);
+            if !builtins && str::from_utf8(symbol.name()).is_ok_and(is_root) {
+                roots.insert(place);
+            }
+        }
+        Ok(roots)
+    }
+
+    /// Links definitions until none is missing, running `rewrite` on each new batch of code first.
+    pub(super) fn complete(&mut self, rewrite: fn(Module)) -> Result<()> {
+        loop {
+            rewrite(self.module);
+            let mut missing = self.module.globals();
+            missing.retain(|global| global.is_declaration() && !global.users().is_empty());
+            let missing: Vec<_> = missing.into_iter().map(|global| global.name()).collect();
+
+            let defined = |name: &String| self.symbols.remove(name.as_bytes());
+            let members: BTreeSet<_> = missing.iter().filter_map(defined).collect();
+            let new = |name: &&String| name.starts_with("__nv_") && self.asked.insert((*name).clone());
+            let wants_libdevice = missing.iter().filter(new).count() > 0;
+            if members.is_empty() && !wants_libdevice {
+                return Ok(());
+            }
+            for member in members {
+                self.link_member(member, |_| false)?;
+            }
+            if wants_libdevice {
+                self.link(self.libdevice, "libdevice", |_| false)?;
+            }
+        }
+    }
+
+    fn link_member(&self, (offset, len): (usize, usize), is_root: fn(&str) -> bool) -> Result<()> {
+        self.link(&self.archive[offset..][..len], &offset.to_string(), is_root)
+    }
+
+    fn link(&self, bitcode: &'static [u8], id: &str, is_root: fn(&str) -> bool) -> Result<()> {
+        let source = Module::read(bitcode).ok_or("error: a dependency is not LLVM bitcode")?;
+        self.machine.adopt(source);
+        for variable in source.variables() {
+            if matches!(&*variable.name(), "llvm.used" | "llvm.compiler.used") {
+                variable.delete_variable();
+            } else if variable.linkage().is_local() && !variable.has_unnamed_address() {
+                // A member may be linked more than once, but each static must exist only once.
+                variable.set_name(&format!("{}.{id}", variable.name()));
+                variable.set_linkage(Linkage::ON_DEMAND);
+            }
+        }
+        for global in source.globals() {
+            if !global.is_declaration() && !global.linkage().is_local() && !is_root(&global.name()) {
+                global.set_linkage(Linkage::ON_DEMAND);
+            }
+        }
+        self.module.link(source);
+        Ok(())
+    }
+}
+
+/// Whether `name` is linked even if nothing refers to it.
+fn is_root(name: &str) -> bool {
+    entries::is_kernel_symbol(name) || visibility::is_unmangled(name)
+}

@@ -1,0 +1,83 @@
+//! Bitcode in, PTX out: link, repair, optimise, generate.
+
+mod child;
+mod link;
+mod passes;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use passes::floats::Floats;
+
+use crate::NvvmArch;
+use crate::arch::Version;
+use crate::llvm::{self, Module, TargetMachine};
+use link::Linker;
+
+/// The oldest PTX that LLVM is asked for. It can take a parameter's address without a copy.
+const GENERATED_PTX: Version = (7, 8);
+
+/// One crate to compile for one architecture.
+#[derive(Hash, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub(crate) llvm: PathBuf,
+    pub(crate) archive: PathBuf,
+    pub(crate) libdevice: PathBuf,
+    /// The folders of code that is not the user's own.
+    pub(crate) libraries: BTreeSet<PathBuf>,
+    pub(crate) arch: NvvmArch,
+    pub(crate) floats: Floats,
+    pub(crate) line_info: bool,
+    pub(crate) ptx: PathBuf,
+    pub(crate) ir: Option<PathBuf>,
+}
+
+/// The name and fingerprint of each kernel.
+pub(crate) type Entries = Vec<(String, u64)>;
+
+/// A failure is a message for the user, in the style of rustc's.
+type Result<T> = std::result::Result<T, String>;
+
+impl Job {
+    fn run(&self) -> Result<Entries> {
+        llvm::open(&self.llvm).map_err(|error| format!("error: {error}"))?;
+        llvm::set_options(&[c"-pragma-unroll-threshold=1000000"]);
+        let (major, minor) = self.arch.oldest_ptx().max(GENERATED_PTX);
+        let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
+        let module = Module::empty();
+        machine.adopt(module);
+
+        let mut linker = Linker::new(machine, module, &self.archive, &self.libdevice)?;
+        linker.complete(passes::panics::redirect)?;
+        let kernels = passes::entries::build(module)?;
+        passes::convergence::mark(module);
+        passes::address_spaces::place(module)?;
+        passes::unroll::attach(machine, module);
+        passes::floats::relax(machine, module, &kernels, self.floats);
+        linker.complete(passes::libcalls::lower)?;
+        passes::convergence::mark(module);
+        passes::visibility::hide(module);
+
+        machine.run(module, "default<O3>");
+
+        passes::floats::flush(module);
+        passes::visibility::publish(module);
+        passes::line_tables::keep_user_lines(module, &self.libraries);
+        passes::undefined::check(module)?;
+        if !self.line_info {
+            module.strip_debug_info();
+        }
+        if let Some(path) = &self.ir {
+            write(path, &module.to_text())?;
+        }
+        write(&self.ptx, &machine.emit(module))?;
+        Ok(kernels.into_iter().map(|kernel| (kernel.name, kernel.fingerprint)).collect())
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).map_err(|error| format!("error: `{}`: {error}", path.display()))
+}

@@ -1,0 +1,75 @@
+//! Puts data in shared and constant memory, which Rust has no words for.
+//!
+//! Code keeps generic pointers to it, and LLVM narrows each access where it can see the variable.
+
+use std::collections::HashMap;
+
+use crate::backend::Result;
+use crate::llvm::{Linkage, Module, Value, context};
+
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+const CONSTANT: u32 = 4;
+
+pub(in crate::backend) fn place(module: Module) -> Result<()> {
+    module.variables().into_iter().try_for_each(|variable| move_static(module, variable))?;
+
+    // `shared_array!`: one variable for each place and type. The key is a constant `TypeId`.
+    let mut arrays = HashMap::new();
+    for call in module.calls_to("__warpsmith_shared") {
+        let key = call.operand(0).initializer().expect("the key is a constant");
+        let array = arrays.entry(key).or_insert_with(|| {
+            let array = shared_bytes(module, "__warpsmith_shared_array", number(call, 1).max(1));
+            array.set_alignment(number(call, 2) as u32);
+            array.set_initializer(array.value_type().undefined());
+            array.set_linkage(Linkage::ON_DEMAND);
+            array
+        });
+        call.replace(generic(*array));
+    }
+
+    // Every `extern` shared variable names the start of the launch's dynamic shared memory.
+    for call in module.calls_to("__warpsmith_dynamic_shared") {
+        let align = number(call, 0);
+        let name = format!("__warpsmith_dynamic_shared_{align}");
+        let start = module.variable(&name).unwrap_or_else(|| shared_bytes(module, &name, 0));
+        start.set_alignment(align as u32);
+        call.replace(generic(start));
+    }
+    Ok(())
+}
+
+/// Moves a static that has `#[address_space(..)]`, which the macro writes as a `link_section`.
+fn move_static(module: Module, variable: Value) -> Result<()> {
+    let space = match &*variable.section() {
+        ".warpsmith.global" => GLOBAL,
+        ".warpsmith.shared" => SHARED,
+        ".warpsmith.constant" => CONSTANT,
+        _ => return Ok(()),
+    };
+    let Some(initializer) = variable.initializer() else {
+        let name = variable.rust_name();
+        return Err(format!("error: `{name}` has an address space but no definition"));
+    };
+    let (name, ty) = (variable.name(), variable.value_type());
+    variable.set_name("");
+    let moved = module.add_variable(&name, ty, space);
+    moved.set_initializer(if space == SHARED { ty.undefined() } else { initializer });
+    moved.set_alignment(variable.alignment());
+    moved.set_linkage(variable.linkage());
+    variable.replace_uses(generic(moved));
+    variable.delete_variable();
+    Ok(())
+}
+
+fn shared_bytes(module: Module, name: &str, len: u64) -> Value {
+    module.add_variable(name, context().int(8).array(len), SHARED)
+}
+
+fn generic(variable: Value) -> Value {
+    variable.cast_address_space(context().pointer(0))
+}
+
+fn number(call: Value, index: u32) -> u64 {
+    call.operand(index).as_u64().expect("`cuda_std` passes a constant")
+}

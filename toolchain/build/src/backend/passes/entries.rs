@@ -1,0 +1,163 @@
+//! Makes a PTX entry of each `#[kernel]`.
+//!
+//! rustc's own kernel ABI passes a slice as one opaque parameter, and panics on over-aligned ones.
+//! So the macro exports a body that takes the address of each argument, and a descriptor whose
+//! layout `cuda_std::abi` defines. The entry is built here, around that body.
+
+use std::collections::BTreeMap;
+
+use super::floats::Floats;
+use crate::backend::Result;
+use crate::llvm::{Attribute, Builder, FUNCTION, Module, Type, Value, context};
+
+/// Both symbols go on with `name;file:line:column;module path`.
+const DESCRIPTOR: &str = "__warpsmith_kernel;";
+const BODY: &str = "__warpsmith_body;";
+
+/// The text attribute that every entry has.
+pub(super) const ENTRY: &str = "warpsmith-entry";
+
+const PTX_KERNEL_CONVENTION: u32 = 71;
+
+/// A kernel whose entry is in the module.
+pub(in crate::backend) struct Kernel {
+    pub(in crate::backend) name: String,
+    pub(in crate::backend) fingerprint: u64,
+    pub(super) floats: Floats,
+}
+
+pub(in crate::backend) fn is_kernel_symbol(name: &str) -> bool {
+    name.starts_with(DESCRIPTOR) || name.starts_with(BODY)
+}
+
+/// How one Rust parameter is passed.
+#[derive(Clone, Copy)]
+enum Parameter {
+    /// Zero-sized, so not passed at all.
+    Absent { align: u64 },
+    Bytes { size: u64, align: u64 },
+    Scalar(Type),
+    Slice { align: u64, read_only: bool },
+}
+
+impl Parameter {
+    fn decode(&[kind, size, align, read_only]: &[u64; 4]) -> Self {
+        match (kind, size) {
+            (1, _) => Self::Scalar(context().int(8 * size as u32)),
+            (2, 4) => Self::Scalar(context().f32()),
+            (2, _) => Self::Scalar(context().f64()),
+            (3, _) => Self::Scalar(context().pointer(0)),
+            (4, _) => Self::Slice { align, read_only: read_only != 0 },
+            (_, 0) => Self::Absent { align },
+            _ => Self::Bytes { size, align },
+        }
+    }
+
+    /// The entry's parameters for this one, each with its attributes.
+    fn signature(self) -> Vec<(Type, Vec<Attribute>)> {
+        let aligned = |align| Attribute::number("align", align);
+        match self {
+            Self::Absent { .. } => vec![],
+            Self::Scalar(ty) => vec![(ty, vec![])],
+            Self::Bytes { size, align } => {
+                let by_value = Attribute::of_type("byval", context().int(8).array(size));
+                vec![(context().pointer(0), vec![by_value, aligned(align)])]
+            }
+            Self::Slice { align, read_only } => {
+                let mut attributes = vec![aligned(align)];
+                if read_only {
+                    attributes.extend(["noalias", "readonly"].map(Attribute::flag));
+                }
+                vec![(context().pointer(0), attributes), (context().int(64), vec![])]
+            }
+        }
+    }
+
+    /// The address of the Rust value, made from the next of the entry's `parameters`.
+    fn receive(self, builder: Builder, parameters: &mut impl Iterator<Item = Value>) -> Value {
+        let words = match self {
+            Self::Absent { align } => return builder.alloca(0, align),
+            Self::Bytes { .. } => return parameters.next().expect("it is in the signature"),
+            Self::Scalar(_) => 1,
+            Self::Slice { .. } => 2,
+        };
+        let slot = builder.alloca(8 * words, 8);
+        for (word, value) in (0..words).zip(parameters) {
+            builder.store(value, builder.offset(slot, 8 * word));
+        }
+        slot
+    }
+}
+
+/// Replaces each descriptor and body with an entry, and lists the kernels by name.
+pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
+    let mut found = BTreeMap::new();
+    for descriptor in module.variables() {
+        let symbol = descriptor.name();
+        let Some(id) = symbol.strip_prefix(DESCRIPTOR) else {
+            continue;
+        };
+        let (name, rest) = id.split_once(';').unwrap_or_default();
+        let place = rest.rsplit_once(';').unwrap_or_default().0.to_owned();
+        let body = module.function(&format!("{BODY}{id}")).expect("the macro makes both");
+        if let Some((other, ..)) = found.insert(name.to_owned(), (place.clone(), descriptor, body)) {
+            return Err(format!(
+                "error: two kernels are named `{name}`\n --> {other}\n --> {place}\n  \
+                 = help: PTX has no modules, so rename one of them"
+            ));
+        }
+    }
+
+    let build = |(name, (place, descriptor, body)): (String, (String, Value, Value))| {
+        if module.function(&name).or(module.variable(&name)).is_some() {
+            return Err(format!(
+                "error: the kernel `{name}` has the name of an exported or `extern` item\n \
+                 --> {place}\n  = help: rename one of them"
+            ));
+        }
+        let bytes = descriptor.initializer().expect("it is a definition").bytes();
+        descriptor.delete_variable();
+        let words: Vec<_> = bytes.as_chunks().0.iter().map(|&w| u64::from_le_bytes(w)).collect();
+        let (&[fingerprint, max_threads, min_blocks, floats], parameters) =
+            words.split_first_chunk().expect("a descriptor has a header");
+        let parameters: Vec<_> = parameters.as_chunks().0.iter().map(Parameter::decode).collect();
+
+        let entry = wrap(module, &name, &parameters, body);
+        for (key, bound) in [("nvvm.maxntid", max_threads), ("nvvm.minctasm", min_blocks)] {
+            if bound != 0 {
+                entry.add_attribute(FUNCTION, Attribute::text(key, &bound.to_string()));
+            }
+        }
+        Ok(Kernel { name, fingerprint, floats: Floats::decode(floats) })
+    };
+    found.into_iter().map(build).collect()
+}
+
+/// Moves the code of `body` into a new entry.
+fn wrap(module: Module, name: &str, parameters: &[Parameter], body: Value) -> Value {
+    let signature: Vec<_> = parameters.iter().flat_map(|p| p.signature()).collect();
+    let types: Vec<_> = signature.iter().map(|&(ty, _)| ty).collect();
+    let entry = module.declare(name, context().void().function(&types));
+    entry.set_calling_convention(PTX_KERNEL_CONVENTION);
+    entry.add_attribute(FUNCTION, Attribute::text(ENTRY, ""));
+    entry.add_attribute(FUNCTION, Attribute::flag("nounwind"));
+    for (at, (_, attributes)) in (1..).zip(signature) {
+        for attribute in attributes {
+            entry.add_attribute(at, attribute);
+        }
+    }
+
+    let blocks = body.blocks();
+    for &block in &blocks {
+        block.detach();
+        entry.append_block(block);
+    }
+    let builder = Builder::before(blocks[0].instructions()[0]);
+    let mut values = (0..types.len() as u32).map(|index| entry.parameter(index));
+    for (index, parameter) in (0..).zip(parameters) {
+        body.parameter(index).replace_uses(parameter.receive(builder, &mut values));
+    }
+    entry.set_subprogram(body.subprogram());
+    body.delete_function();
+    entry
+}

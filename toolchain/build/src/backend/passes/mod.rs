@@ -1,0 +1,15 @@
+//! The back end's changes to LLVM IR, one to a file. [`super::Job`] gives their order.
+//!
+//! Some give what rustc cannot express. Others repair a fault of rustc or LLVM, name it, and can go
+//! when it is fixed upstream.
+
+pub(super) mod address_spaces;
+pub(super) mod convergence;
+pub(super) mod entries;
+pub(super) mod floats;
+pub(super) mod libcalls;
+pub(super) mod line_tables;
+pub(super) mod panics;
+pub(super) mod undefined;
+pub(super) mod unroll;
+pub(super) mod visibility;

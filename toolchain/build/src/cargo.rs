@@ -1,0 +1,199 @@
+//! Has cargo compile a kernel crate and its dependencies to one archive of bitcode.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+
+use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
+use crate::tools::{LIBRARY_SOURCE, Rust, TARGET, UNOPTIMISED};
+use crate::{CudaBuilder, NvvmArch, files};
+
+/// A crate of kernels, as its manifest describes it.
+pub(crate) struct KernelCrate {
+    /// The name of its library.
+    pub(crate) name: String,
+    pub(crate) manifest: PathBuf,
+    /// `archs` under `[package.metadata.warpsmith]`.
+    pub(crate) archs: Vec<NvvmArch>,
+    /// The builder's part of the crate's target folder.
+    pub(crate) work: PathBuf,
+    workspace: PathBuf,
+}
+
+/// What one run of cargo made.
+pub(crate) struct Bitcode {
+    /// Every local file that the archive was made from.
+    pub(crate) sources: BTreeSet<PathBuf>,
+    /// The folders of code that is not the user's own.
+    pub(crate) libraries: BTreeSet<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Package>,
+    target_directory: PathBuf,
+    workspace_root: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    manifest_path: PathBuf,
+    targets: Vec<Target>,
+    metadata: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    archs: Vec<NvvmArch>,
+}
+
+/// Cargo's message about a compiled crate.
+#[derive(Deserialize)]
+struct Artifact {
+    package_id: String,
+    manifest_path: PathBuf,
+    target: Target,
+    filenames: Vec<PathBuf>,
+}
+
+impl KernelCrate {
+    /// The manifest in `folder`, as cargo will name it.
+    pub(crate) fn manifest_in(folder: &Path) -> Result<PathBuf> {
+        let real = folder.canonicalize().map(|folder| folder.join("Cargo.toml"));
+        let manifest = real.ok().filter(|manifest| manifest.is_file());
+        manifest.ok_or_else(|| CudaBuilderError::CratePathDoesntExist(folder.to_owned()))
+    }
+
+    pub(crate) fn read(rust: &Rust, manifest: PathBuf) -> Result<Self> {
+        let problem = |problem: String| CudaBuilderError::Manifest {
+            manifest: manifest.clone(),
+            problem,
+        };
+        let mut cargo = cargo_at(rust, &manifest);
+        let text = stdout_of(cargo.args(["metadata", "--no-deps", "--format-version=1"]))?;
+        let workspace: Workspace = serde_json::from_str(&text).at(&manifest)?;
+        let is_it = |package: &Package| {
+            package.manifest_path.canonicalize().ok() == manifest.canonicalize().ok()
+        };
+        let mut package = (workspace.packages.into_iter().find(is_it))
+            .ok_or_else(|| problem("this is a workspace; name the kernel crate in it".into()))?;
+        let is_library = |target: &Target| target.kind.iter().any(|kind| kind.ends_with("lib"));
+        let library = (package.targets.into_iter().find(is_library))
+            .ok_or_else(|| problem("kernels belong in a library; add src/lib.rs".into()))?;
+        let settings: Option<Settings> = serde_json::from_value(package.metadata["warpsmith"].take())
+            .map_err(|error| problem(format!("[package.metadata.warpsmith]: {error}")))?;
+        Ok(Self {
+            name: library.name.replace('-', "_"),
+            archs: settings.unwrap_or_default().archs,
+            work: workspace.target_directory.join("warpsmith"),
+            workspace: workspace.workspace_root,
+            manifest,
+        })
+    }
+
+    /// `cargo <subcommand>` on this crate's library, for the device.
+    pub(crate) fn command(
+        &self,
+        rust: &Rust,
+        subcommand: &str,
+        options: &CudaBuilder,
+        arch: NvvmArch,
+    ) -> Result<Command> {
+        let mut flags = Vec::from(UNOPTIMISED.map(String::from));
+        flags.push(format!("--sysroot={}", rust.device_sysroot()?.display()));
+        // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
+        flags.extend(["-Zcrate-attr=no_std", "-Aunused_attributes", "-Clinker=true"].map(String::from));
+        flags.push("-Aexplicit_builtin_cfgs_in_flags".into());
+        flags.push("--check-cfg=cfg(target_feature,values(any()))".into());
+        flags.extend(arch.target_features().map(|name| format!("--cfg=target_feature={name:?}")));
+
+        let checks = !options.release;
+        let profile = format!(
+            "inherits='release' opt-level=3 codegen-units=1 lto='off' incremental=false \
+             debug='line-directives-only' strip=false debug-assertions={checks} \
+             overflow-checks={checks} build-override.opt-level=0 build-override.debug=false \
+             build-override.codegen-units=256 build-override.debug-assertions=false \
+             build-override.overflow-checks=false"
+        );
+        let mut cargo = cargo_at(rust, &self.manifest);
+        cargo.args([subcommand, "--lib", "--profile=device", "--target", TARGET]);
+        for setting in profile.split_whitespace() {
+            cargo.arg("--config").arg(format!("profile.device.{setting}"));
+        }
+        cargo.arg("--target-dir").arg(&self.work).args(&options.build_args);
+        cargo.env("CARGO_BUILD_BUILD_DIR", &self.work);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        cargo.stderr(Stdio::inherit());
+        Ok(cargo)
+    }
+
+    /// Compiles the crate for `arch`, and links the result to `archive`.
+    pub(crate) fn compile(
+        &self,
+        rust: &Rust,
+        options: &CudaBuilder,
+        arch: NvvmArch,
+        archive: &Path,
+    ) -> Result<Bitcode> {
+        let mut cargo = self.command(rust, "rustc", options, arch)?;
+        cargo.args(["--crate-type=staticlib", "--message-format=json-render-diagnostics"]);
+        // Cargo puts every architecture's archive at one path.
+        let _lock = files::lock(&self.work)?;
+        let output = run(&mut cargo)?;
+        if !output.status.success() {
+            return Err(CudaBuilderError::BuildFailed);
+        }
+
+        let mut bitcode = Bitcode {
+            sources: ["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name)).into(),
+            libraries: [LIBRARY_SOURCE.into()].into(),
+        };
+        let messages = String::from_utf8_lossy(&output.stdout);
+        for artifact in messages.lines().flat_map(serde_json::from_str::<Artifact>) {
+            let local = artifact.package_id.starts_with("path+");
+            if !local || artifact.target.name == "cuda_std" {
+                bitcode.libraries.extend(artifact.manifest_path.parent().map(Path::to_owned));
+            }
+            if local {
+                bitcode.sources.insert(artifact.manifest_path);
+            }
+            if artifact.target.name == self.name
+                && let Some(built) = artifact.filenames.iter().find(|f| f.extension() == Some("a".as_ref()))
+            {
+                if archive.exists() {
+                    fs::remove_file(archive).at(archive)?;
+                }
+                fs::hard_link(built, archive).at(archive)?;
+                let rule = built.with_extension("d");
+                let sources = prerequisites(&fs::read_to_string(&rule).at(rule)?);
+                bitcode.sources.extend(sources.iter().map(|path| self.workspace.join(path)));
+            }
+        }
+        bitcode.sources.retain(|path| !path.starts_with(&self.work));
+        Ok(bitcode)
+    }
+}
+
+/// Cargo, run where the crate's own configuration applies.
+fn cargo_at(rust: &Rust, manifest: &Path) -> Command {
+    let mut cargo = rust.cargo();
+    cargo.current_dir(manifest.parent().unwrap_or(manifest));
+    cargo
+}
+
+/// The files on the right of a Makefile rule, in which cargo escapes only spaces.
+fn prerequisites(rule: &str) -> Vec<String> {
+    let rule = rule.trim_end().replace("\\ ", "\0");
+    let words = rule.split(' ').skip(1);
+    words.map(|word| word.replace('\0', " ")).collect()
+}

@@ -1,0 +1,53 @@
+//! File operations that stay whole when builds run at once or are interrupted.
+
+use std::fs::{self, File, Permissions};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::error::{At, Result};
+
+/// Waits for exclusive use of `folder`, which is created if need be, until the result is dropped.
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    fs::create_dir_all(folder).at(folder)?;
+    let path = folder.join(".lock");
+    let file = File::create(&path).at(&path)?;
+    file.lock().at(&path)?;
+    Ok(file)
+}
+
+/// Replaces `path` in one step. A file that already holds `contents` keeps its time stamp.
+pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    let path = std::path::absolute(path).at(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder).at(folder)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .at(folder)?;
+    file.write_all(contents).at(&path)?;
+    file.persist(&path).at(&path).map(drop)
+}
+
+/// Copies a file as [`write`] would write it.
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
+    write(to, &fs::read(from).at(from)?)
+}
+
+/// What changes whenever the file at `path` is rebuilt.
+pub(crate) fn stamp(path: &Path) -> Result<(SystemTime, u64)> {
+    let metadata = fs::metadata(path).at(path)?;
+    Ok((metadata.modified().at(path)?, metadata.len()))
+}
+
+/// A short name for `value`, to key a cache with.
+pub(crate) fn digest(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}

@@ -1,0 +1,49 @@
+//! Making instructions.
+
+use std::ffi::c_char;
+
+use super::{Builder, Context, Metadata, Module, Type, Value, context};
+
+const UNNAMED: *const c_char = c"".as_ptr();
+
+impl Builder {
+    bind! {
+        pub fn store(self, value: Value, address: Value) -> Value = LLVMBuildStore;
+        fn create(context: Context) -> Builder = LLVMCreateBuilderInContext;
+        fn move_before(self, instruction: Value) = LLVMPositionBuilderBefore;
+        fn set_location(self, location: Option<Metadata>) = LLVMSetCurrentDebugLocation2;
+        fn raw_alloca(self, ty: Type, name: *const c_char) -> Value = LLVMBuildAlloca;
+        fn raw_offset(self, ty: Type, base: Value, indices: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildInBoundsGEP2;
+        fn raw_call(self, ty: Type, callee: Value, arguments: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildCall2;
+    }
+
+    /// Builds before `instruction`, on its source line.
+    pub fn before(instruction: Value) -> Self {
+        thread_local!(static BUILDER: Builder = Builder::create(context()));
+        let builder = BUILDER.with(|builder| *builder);
+        builder.move_before(instruction);
+        builder.set_location(instruction.location());
+        builder
+    }
+
+    /// Stack space.
+    pub fn alloca(self, bytes: u64, align: u64) -> Value {
+        let slot = self.raw_alloca(context().int(8).array(bytes), UNNAMED);
+        slot.set_alignment(align as u32);
+        slot
+    }
+
+    /// The address `bytes` past `base`.
+    pub fn offset(self, base: Value, bytes: u64) -> Value {
+        let index = context().int(64).constant(bytes);
+        self.raw_offset(context().int(8), base, &raw const index, 1, UNNAMED)
+    }
+
+    /// Calls the function `name`, declaring it if it is new.
+    pub fn call(self, module: Module, name: &str, result: Type, arguments: &[Value]) -> Value {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let ty = result.function(&types);
+        let (callee, count) = (module.declare(name, ty), arguments.len() as u32);
+        self.raw_call(ty, callee, arguments.as_ptr(), count, UNNAMED)
+    }
+}

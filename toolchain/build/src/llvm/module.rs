@@ -1,0 +1,84 @@
+//! Modules: reading, linking and listing them.
+
+use std::ffi::c_char;
+
+use super::{Buffer, Context, Module, Type, Value, c_string, context, list, message};
+
+impl Module {
+    bind! {
+        pub fn duplicate(self) -> Module = LLVMCloneModule;
+        fn create(name: *const c_char, context: Context) -> Module = LLVMModuleCreateWithNameInContext;
+        fn read_lazily(context: Context, buffer: Buffer, out: *mut Option<Module>) -> bool = LLVMGetBitcodeModuleInContext2;
+        fn buffer(data: *const u8, len: usize, name: *const c_char, terminated: bool) -> Buffer = LLVMCreateMemoryBufferWithMemoryRange;
+        fn raw_link(self, other: Module) -> bool = LLVMLinkModules2;
+        fn print(self) -> *const c_char = LLVMPrintModuleToString;
+        fn first_function(self) -> Option<Value> = LLVMGetFirstFunction;
+        fn first_variable(self) -> Option<Value> = LLVMGetFirstGlobal;
+        fn named_function(self, name: *const u8, len: usize) -> Option<Value> = LLVMGetNamedFunctionWithLength;
+        fn named_variable(self, name: *const u8, len: usize) -> Option<Value> = LLVMGetNamedGlobalWithLength;
+        fn raw_add_function(self, name: *const c_char, ty: Type) -> Value = LLVMAddFunction;
+        fn raw_add_variable(self, ty: Type, name: *const c_char, space: u32) -> Value = LLVMAddGlobalInAddressSpace;
+    }
+
+    pub fn empty() -> Self {
+        Self::create(c"kernels".as_ptr(), context())
+    }
+
+    /// Reads bitcode, leaving each function's body until the linker asks for it.
+    pub fn read(bitcode: &'static [u8]) -> Option<Self> {
+        let buffer = Self::buffer(bitcode.as_ptr(), bitcode.len(), c"".as_ptr(), false);
+        let mut module = None;
+        Self::read_lazily(context(), buffer, &raw mut module);
+        module
+    }
+
+    /// Moves `other` into this module. On a conflict LLVM prints it and ends the process.
+    pub fn link(self, other: Module) {
+        assert!(!self.raw_link(other), "LLVM could not link two modules");
+    }
+
+    pub fn to_text(self) -> String {
+        message(self.print())
+    }
+
+    pub fn functions(self) -> Vec<Value> {
+        list(self.first_function(), Value::next_function)
+    }
+
+    pub fn variables(self) -> Vec<Value> {
+        list(self.first_variable(), Value::next_variable)
+    }
+
+    /// Functions and variables.
+    pub fn globals(self) -> Vec<Value> {
+        [self.functions(), self.variables()].concat()
+    }
+
+    /// Every instruction of every function.
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        self.functions().into_iter().flat_map(Value::instructions)
+    }
+
+    pub fn function(self, name: &str) -> Option<Value> {
+        self.named_function(name.as_ptr(), name.len())
+    }
+
+    pub fn variable(self, name: &str) -> Option<Value> {
+        self.named_variable(name.as_ptr(), name.len())
+    }
+
+    /// The calls to the function `name`, if the module has one.
+    pub fn calls_to(self, name: &str) -> Vec<Value> {
+        self.function(name).map(Value::calls).unwrap_or_default()
+    }
+
+    /// The function `name`, declared with type `ty` if it is new.
+    pub fn declare(self, name: &str, ty: Type) -> Value {
+        let add = || self.raw_add_function(c_string(name).as_ptr(), ty);
+        self.function(name).unwrap_or_else(add)
+    }
+
+    pub fn add_variable(self, name: &str, ty: Type, address_space: u32) -> Value {
+        self.raw_add_variable(ty, c_string(name).as_ptr(), address_space)
+    }
+}

@@ -1,0 +1,76 @@
+//! The optimiser and the NVPTX code generator.
+
+use std::ffi::{CStr, c_char};
+use std::ptr;
+
+use super::{Buffer, Module, Opaque, TargetMachine, borrowed, c_string, message};
+
+const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
+
+bind! {
+    fn initialize_info() = LLVMInitializeNVPTXTargetInfo;
+    fn initialize_target() = LLVMInitializeNVPTXTarget;
+    fn initialize_mc() = LLVMInitializeNVPTXTargetMC;
+    fn initialize_printer() = LLVMInitializeNVPTXAsmPrinter;
+    fn parse_options(count: u32, options: *const *const c_char, overview: *const c_char) = LLVMParseCommandLineOptions;
+    fn target_named(name: *const c_char) -> Opaque = LLVMGetTargetFromName;
+    fn create_machine(target: Opaque, triple: *const c_char, cpu: *const c_char, features: *const c_char, level: u32, relocation: u32, model: u32) -> TargetMachine = LLVMCreateTargetMachine;
+    fn set_triple(module: Module, triple: *const c_char) = LLVMSetTarget;
+    fn set_layout(module: Module, layout: Opaque) = LLVMSetModuleDataLayout;
+    fn pass_options() -> Opaque = LLVMCreatePassBuilderOptions;
+    fn vectorize_loops(options: Opaque, yes: bool) = LLVMPassBuilderOptionsSetLoopVectorization;
+    fn run_passes(module: Module, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPasses;
+    fn error_message(error: Opaque) -> *const c_char = LLVMGetErrorMessage;
+    fn buffer_start(buffer: Buffer) -> *const c_char = LLVMGetBufferStart;
+    fn buffer_len(buffer: Buffer) -> usize = LLVMGetBufferSize;
+}
+
+/// Sets LLVM's command-line options, once in a process.
+pub fn set_options(options: &[&CStr]) {
+    let program = [c"warpsmith"];
+    let words: Vec<_> = program.iter().chain(options).map(|o| o.as_ptr()).collect();
+    parse_options(words.len() as u32, words.as_ptr(), c"".as_ptr());
+}
+
+impl TargetMachine {
+    bind! {
+        fn layout(self) -> Opaque = LLVMCreateTargetDataLayout;
+        fn raw_emit(self, module: Module, kind: u32, error: *mut *const c_char, out: *mut Option<Buffer>) -> bool = LLVMTargetMachineEmitToMemoryBuffer;
+    }
+
+    /// The code generator for `cpu`, such as `sm_80`, with `features`, such as `+ptx78`.
+    pub fn new(cpu: &str, features: &str) -> Self {
+        const AGGRESSIVE: u32 = 3;
+        initialize_info();
+        initialize_target();
+        initialize_mc();
+        initialize_printer();
+        let target = target_named(c"nvptx64".as_ptr());
+        let (cpu, features) = (c_string(cpu), c_string(features));
+        let (cpu, features) = (cpu.as_ptr(), features.as_ptr());
+        create_machine(target, TRIPLE.as_ptr(), cpu, features, AGGRESSIVE, 0, 0)
+    }
+
+    /// Gives `module` this machine's triple and data layout.
+    pub fn adopt(self, module: Module) {
+        set_triple(module, TRIPLE.as_ptr());
+        set_layout(module, self.layout());
+    }
+
+    /// Runs a pipeline written as for `opt -passes`.
+    pub fn run(self, module: Module, passes: &str) {
+        let options = pass_options();
+        vectorize_loops(options, false);
+        if let Some(error) = run_passes(module, c_string(passes).as_ptr(), self, options) {
+            panic!("{}", message(error_message(error)));
+        }
+    }
+
+    /// Generates PTX.
+    pub fn emit(self, module: Module) -> String {
+        let (mut error, mut out) = (ptr::null(), None);
+        self.raw_emit(module, 0, &raw mut error, &raw mut out);
+        let buffer = out.unwrap_or_else(|| panic!("{}", message(error)));
+        borrowed(buffer_start(buffer), buffer_len(buffer))
+    }
+}

@@ -1,0 +1,237 @@
+//! Globals, functions, blocks and instructions.
+
+use std::ffi::c_char;
+
+use super::{
+    Attribute, Block, Direct, Metadata, Type, Use, Value, borrowed, c_string, context, list, message,
+};
+
+/// The attribute position of a function itself. Parameter `n` is at `n + 1`.
+pub const FUNCTION: u32 = u32::MAX;
+
+/// `LLVMLinkage`.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Linkage(u32);
+impl Direct for Linkage {}
+
+impl Linkage {
+    pub const EXTERNAL: Self = Self(0);
+    /// Linked only where something refers to it, and then once.
+    pub const ON_DEMAND: Self = Self(3);
+    pub const INTERNAL: Self = Self(8);
+    pub const PRIVATE: Self = Self(9);
+
+    pub fn is_local(self) -> bool {
+        self == Self::INTERNAL || self == Self::PRIVATE
+    }
+}
+
+/// `LLVMOpcode`.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Opcode(u32);
+impl Direct for Opcode {}
+
+impl Opcode {
+    pub const FDIV: Self = Self(16);
+    pub const FREM: Self = Self(19);
+    pub const FP_TO_UI: Self = Self(33);
+    pub const FP_TO_SI: Self = Self(34);
+    pub const UI_TO_FP: Self = Self(35);
+    pub const SI_TO_FP: Self = Self(36);
+    pub const CALL: Self = Self(45);
+}
+
+/// Any value.
+impl Value {
+    bind! {
+        pub fn ty(self) -> Type = LLVMTypeOf;
+        pub fn replace_uses(self, with: Value) = LLVMReplaceAllUsesWith;
+        pub fn operand(self, index: u32) -> Value = LLVMGetOperand;
+        pub fn as_function(self) -> Option<Value> = LLVMIsAFunction;
+        pub fn as_instruction(self) -> Option<Value> = LLVMIsAInstruction;
+        pub fn as_inline_asm(self) -> Option<Value> = LLVMIsAInlineAsm;
+        pub fn as_metadata(self) -> Metadata = LLVMValueAsMetadata;
+        pub fn asm_has_side_effects(self) -> bool = LLVMGetInlineAsmHasSideEffects;
+        /// This constant pointer, in another address space.
+        pub fn cast_address_space(self, to: Type) -> Value = LLVMConstAddrSpaceCast;
+        fn as_constant_int(self) -> Option<Value> = LLVMIsAConstantInt;
+        fn zero_extended(self) -> u64 = LLVMConstIntGetZExtValue;
+        fn raw_bytes(self, len: *mut usize) -> *const u8 = LLVMGetAsString;
+        fn raw_name(self, len: *mut usize) -> *const c_char = LLVMGetValueName2;
+        fn raw_set_name(self, name: *const u8, len: usize) = LLVMSetValueName2;
+        fn first_use(self) -> Option<Use> = LLVMGetFirstUse;
+    }
+
+    pub fn name(self) -> String {
+        let mut len = 0;
+        borrowed(self.raw_name(&raw mut len), len)
+    }
+
+    pub fn set_name(self, name: &str) {
+        self.raw_set_name(name.as_ptr(), name.len());
+    }
+
+    /// The name as the Rust source has it.
+    pub fn rust_name(self) -> String {
+        format!("{:#}", rustc_demangle::demangle(&self.name()))
+    }
+
+    /// The value of a constant integer of up to 64 bits.
+    pub fn as_u64(self) -> Option<u64> {
+        self.as_constant_int().map(Self::zero_extended)
+    }
+
+    /// The contents of a constant byte array.
+    pub fn bytes(self) -> Vec<u8> {
+        let mut len = 0;
+        let bytes = self.raw_bytes(&raw mut len);
+        // SAFETY: LLVM returned this pointer and length together.
+        unsafe { std::slice::from_raw_parts(bytes, len) }.to_vec()
+    }
+
+    /// What uses this value, once for each use.
+    pub fn users(self) -> Vec<Value> {
+        let uses = list(self.first_use(), Use::next);
+        uses.into_iter().map(Use::user).collect()
+    }
+}
+
+impl Use {
+    bind! {
+        fn next(self) -> Option<Use> = LLVMGetNextUse;
+        fn user(self) -> Value = LLVMGetUser;
+    }
+}
+
+/// Functions and global variables.
+impl Value {
+    bind! {
+        pub fn is_declaration(self) -> bool = LLVMIsDeclaration;
+        pub fn linkage(self) -> Linkage = LLVMGetLinkage;
+        pub fn set_linkage(self, linkage: Linkage) = LLVMSetLinkage;
+        pub fn alignment(self) -> u32 = LLVMGetAlignment;
+        pub fn set_alignment(self, bytes: u32) = LLVMSetAlignment;
+        /// The type of a function, or of what a variable holds.
+        pub fn value_type(self) -> Type = LLVMGlobalGetValueType;
+        pub fn initializer(self) -> Option<Value> = LLVMGetInitializer;
+        pub fn set_initializer(self, value: Value) = LLVMSetInitializer;
+        pub fn set_externally_initialized(self, yes: bool) = LLVMSetExternallyInitialized;
+        /// Whether the program can tell this global from a copy of it.
+        pub fn has_unnamed_address(self) -> bool = LLVMGetUnnamedAddress;
+        pub fn delete_variable(self) = LLVMDeleteGlobal;
+        fn raw_section(self) -> *const c_char = LLVMGetSection;
+        fn raw_set_section(self, name: *const c_char) = LLVMSetSection;
+        fn set_visibility(self, visibility: u32) = LLVMSetVisibility;
+        pub(super) fn next_variable(self) -> Option<Value> = LLVMGetNextGlobal;
+    }
+
+    /// The `link_section`, or nothing.
+    pub fn section(self) -> String {
+        let name = self.raw_section();
+        if name.is_null() { String::new() } else { message(name) }
+    }
+
+    pub fn set_section(self, name: &str) {
+        self.raw_set_section(c_string(name).as_ptr());
+    }
+
+    /// Makes this definition private to its module.
+    pub fn internalize(self) {
+        self.set_visibility(0);
+        self.set_linkage(Linkage::INTERNAL);
+    }
+}
+
+/// Functions.
+impl Value {
+    bind! {
+        pub fn parameter(self, index: u32) -> Value = LLVMGetParam;
+        pub fn set_calling_convention(self, convention: u32) = LLVMSetFunctionCallConv;
+        pub fn add_attribute(self, at: u32, attribute: Attribute) = LLVMAddAttributeAtIndex;
+        pub fn append_block(self, block: Block) = LLVMAppendExistingBasicBlock;
+        pub fn delete_function(self) = LLVMDeleteFunction;
+        fn first_block(self) -> Option<Block> = LLVMGetFirstBasicBlock;
+        fn keyed(self, at: u32, key: *const u8, len: u32) -> Option<Attribute> = LLVMGetStringAttributeAtIndex;
+        pub(super) fn next_function(self) -> Option<Value> = LLVMGetNextFunction;
+    }
+
+    pub fn has_text_attribute(self, key: &str) -> bool {
+        self.keyed(FUNCTION, key.as_ptr(), key.len() as u32).is_some()
+    }
+
+    pub fn blocks(self) -> Vec<Block> {
+        list(self.first_block(), Block::next)
+    }
+
+    pub fn instructions(self) -> Vec<Value> {
+        let blocks = self.blocks().into_iter();
+        blocks.flat_map(Block::instructions).collect()
+    }
+
+    /// The instructions that call this function.
+    pub fn calls(self) -> Vec<Value> {
+        let mut users = self.users();
+        users.retain(|user| user.as_instruction().and_then(Value::callee) == Some(self));
+        users
+    }
+}
+
+/// Instructions.
+impl Value {
+    bind! {
+        pub fn opcode(self) -> Opcode = LLVMGetInstructionOpcode;
+        pub fn block(self) -> Block = LLVMGetInstructionParent;
+        pub fn erase(self) = LLVMInstructionEraseFromParent;
+        pub fn add_call_attribute(self, at: u32, attribute: Attribute) = LLVMAddCallSiteAttribute;
+        pub fn takes_fast_math_flags(self) -> bool = LLVMCanValueUseFastMathFlags;
+        pub fn fast_math_flags(self) -> u32 = LLVMGetFastMathFlags;
+        pub fn set_fast_math_flags(self, flags: u32) = LLVMSetFastMathFlags;
+        fn called_value(self) -> Value = LLVMGetCalledValue;
+        fn argument_count(self) -> u32 = LLVMGetNumArgOperands;
+        fn successor_count(self) -> u32 = LLVMGetNumSuccessors;
+        fn successor(self, index: u32) -> Block = LLVMGetSuccessor;
+        fn next_instruction(self) -> Option<Value> = LLVMGetNextInstruction;
+        fn raw_set_metadata(self, kind: u32, node: Value) = LLVMSetMetadata;
+    }
+
+    /// What this instruction calls, if it is a call: a function, inline assembly or a pointer.
+    pub fn callee(self) -> Option<Value> {
+        (self.opcode() == Opcode::CALL).then(|| self.called_value())
+    }
+
+    /// The arguments of a call.
+    pub fn arguments(self) -> Vec<Value> {
+        (0..self.argument_count()).map(|i| self.operand(i)).collect()
+    }
+
+    pub fn set_metadata(self, kind: &str, node: Metadata) {
+        self.raw_set_metadata(context().metadata_kind(kind), context().wrap(node));
+    }
+
+    /// Erases this instruction in favour of `value`.
+    pub fn replace(self, value: Value) {
+        self.replace_uses(value);
+        self.erase();
+    }
+}
+
+impl Block {
+    bind! {
+        pub fn function(self) -> Value = LLVMGetBasicBlockParent;
+        pub fn terminator(self) -> Value = LLVMGetBasicBlockTerminator;
+        pub fn detach(self) = LLVMRemoveBasicBlockFromParent;
+        fn next(self) -> Option<Block> = LLVMGetNextBasicBlock;
+        fn first_instruction(self) -> Option<Value> = LLVMGetFirstInstruction;
+    }
+
+    pub fn instructions(self) -> Vec<Value> {
+        list(self.first_instruction(), Value::next_instruction)
+    }
+
+    pub fn successors(self) -> Vec<Block> {
+        let end = self.terminator();
+        (0..end.successor_count()).map(|i| end.successor(i)).collect()
+    }
+}

@@ -1,0 +1,132 @@
+//! rustc, its libLLVM, and `core` and `alloc` compiled for the device.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
+
+use super::{Package, announce, cached, on_path};
+use crate::error::{At, CudaBuilderError, Result, stdout_of};
+use crate::files;
+
+/// The release whose unstable features and LLVM the builder is written for.
+pub(crate) const RUST_RELEASE: &str = "1.95.0";
+const LLVM_LIBRARY: &str = "libLLVM.so.22.1-rust-1.95.0-stable";
+
+pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// Where line tables and panics say that the source of `core` and `alloc` is.
+pub(crate) const LIBRARY_SOURCE: &str = "/rustc/library";
+
+/// Flags that leave every optimisation of control flow to the back end. rustc does not know that
+/// barriers and shuffles are convergent, so its own passes would copy them into branches.
+pub(crate) const UNOPTIMISED: [&str; 2] =
+    ["-Zmir-enable-passes=-JumpThreading", "-Cno-prepopulate-passes"];
+
+/// A Rust toolchain of the right release.
+pub(crate) struct Rust {
+    root: PathBuf,
+}
+
+impl Rust {
+    /// The toolchain that runs this program, or the one that rustup chooses in `folder`.
+    pub(crate) fn find(folder: &Path) -> Result<Self> {
+        let fits = |root: &Path| root.join("lib").join(LLVM_LIBRARY).exists();
+        let cargo = env::var_os("CARGO").map(PathBuf::from).unwrap_or_default();
+        let root = match cargo.ancestors().nth(2).filter(|root| fits(root)) {
+            Some(root) => root.to_owned(),
+            None => {
+                let mut rustc = Command::new("rustc");
+                rustc.arg("--print=sysroot").current_dir(folder);
+                stdout_of(&mut rustc)?.trim_end().into()
+            }
+        };
+        if !fits(&root) {
+            return Err(CudaBuilderError::WrongRust(root));
+        }
+        let root = root.canonicalize().at(root)?;
+        Ok(Self { root })
+    }
+
+    pub(crate) fn llvm(&self) -> PathBuf {
+        self.root.join("lib").join(LLVM_LIBRARY)
+    }
+
+    pub(crate) fn clippy_driver(&self) -> PathBuf {
+        self.root.join("bin/clippy-driver")
+    }
+
+    /// Cargo with unstable features on, free of what an outer cargo set for the host's build.
+    pub(crate) fn cargo(&self) -> Command {
+        let mut cargo = Command::new(self.root.join("bin/cargo"));
+        for (name, _) in env::vars_os() {
+            let prefixes = ["CARGO_FEATURE_", "CARGO_CFG_", "CARGO_PKG_", "CLIPPY_"];
+            let of_host = |prefix: &&str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
+            if prefixes.iter().any(of_host) {
+                cargo.env_remove(name);
+            }
+        }
+        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("OUT_DIR");
+        cargo.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("CARGO_INCREMENTAL");
+        cargo.env("RUSTC", self.root.join("bin/rustc"));
+        cargo.env("RUSTC_BOOTSTRAP", "1");
+        cargo
+    }
+
+    /// A sysroot with `core` and `alloc` as unoptimised bitcode.
+    pub(crate) fn device_sysroot(&self) -> Result<PathBuf> {
+        let name = format!("sysroot-{RUST_RELEASE}-{}", files::digest(UNOPTIMISED));
+        cached(&name, |folder| {
+            let source = self.library_source()?;
+            announce("compiling `core` and `alloc` for the GPU");
+            let mut cargo = self.cargo();
+            cargo.env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
+            cargo.env("CARGO_PROFILE_RELEASE_DEBUG", "false");
+            cargo.env("CARGO_PROFILE_RELEASE_LTO", "off");
+            cargo.env("CARGO_NET_OFFLINE", "true").current_dir(&source);
+            let remap = format!("--remap-path-prefix={}={LIBRARY_SOURCE}", source.display());
+            let built = SysrootBuilder::new(folder, TARGET)
+                .sysroot_config(SysrootConfig::NoStd)
+                .rustflags(UNOPTIMISED)
+                .rustflag(remap)
+                .cargo(cargo)
+                .build_from_source(&source);
+            built.map(drop).map_err(|error| CudaBuilderError::Tool {
+                program: "cargo".into(),
+                output: format!("{error:#}"),
+            })
+        })
+    }
+
+    /// The standard library's source: the toolchain's own, else conda-forge's of the same release.
+    fn library_source(&self) -> Result<PathBuf> {
+        const WITHIN: &str = "lib/rustlib/src/rust/library";
+        let own = self.root.join(WITHIN);
+        let conda_name = format!("rust-src-{RUST_RELEASE}");
+        let from_conda = super::cache_folder().join(&conda_name).join(WITHIN);
+        if let Some(found) = [&own, &from_conda].into_iter().find(|path| path.exists()) {
+            return Ok(found.clone());
+        }
+
+        let package = Package {
+            what: "rust-src",
+            command: format!("rustup component add rust-src --toolchain {RUST_RELEASE}"),
+        };
+        let mut rustup = Command::new("rustup");
+        rustup.args(["component", "add", "rust-src", "--toolchain"]);
+        rustup.arg(self.root.file_name().unwrap_or_default());
+        let Err(error) = package.fetch(self, &mut rustup) else {
+            return Ok(own);
+        };
+        let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path).ok_or(error)?;
+        cached(&conda_name, |folder| {
+            let mut conda = Command::new(conda);
+            conda.args(["create", "--yes", "--no-deps", "--override-channels"]);
+            conda.args(["--channel", "conda-forge", "--prefix"]).arg(folder);
+            package.fetch(self, conda.arg(format!("rust-src={RUST_RELEASE}")))?;
+            fs::metadata(folder.join(WITHIN)).at(folder.join(WITHIN)).map(drop)
+        })?;
+        Ok(from_conda)
+    }
+}
