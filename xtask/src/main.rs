@@ -1,3 +1,5 @@
-//! `cargo xtask`: the project tasks.
+//! `cargo xtask`: Warpsmith's subcommands, for this workspace.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cargo_warpsmith::main()
+}

@@ -1,1 +1,58 @@
-//! Warpsmith's cargo subcommands.
+//! Warpsmith's subcommands, for a project's `xtask` and for `cargo warpsmith`.
+
+mod kernels;
+mod project;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use project::Project;
+
+/// Builds, runs and ships GPU kernels written in Rust.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Compile a crate of kernels to PTX, and show what each kernel costs
+    BuildPtx(kernels::BuildPtx),
+    /// Run clippy on a crate of kernels as the device sees it
+    Clippy(kernels::Clippy),
+    /// Run the host program: `run --help` says what it can do
+    Run(Forwarded),
+    /// Time the kernels beside their peers: `bench --help` says how
+    Bench(Forwarded),
+}
+
+/// Arguments for the project's host program.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Forwarded {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::BuildPtx(command) => command.run(),
+            Self::Clippy(command) => command.run(),
+            Self::Run(it) => Project::find()?.run_host_program("run", &it.arguments),
+            Self::Bench(it) => Project::find()?.run_host_program("bench", &it.arguments),
+        }
+    }
+}
+
+/// Runs the subcommand that the program's arguments name.
+pub fn main() -> ExitCode {
+    // Cargo calls `cargo-warpsmith warpsmith ..` for `cargo warpsmith ..`.
+    let is_wanted = |(at, word): &(usize, OsString)| *at != 1 || word != "warpsmith";
+    let words = std::env::args_os().enumerate().filter(is_wanted);
+    match Command::parse_from(words.map(|(_, word)| word)).run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

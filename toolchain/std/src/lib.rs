@@ -1,15 +1,96 @@
 //! The device API for Warpsmith's GPU kernels.
+//!
+//! ```
+//! use cuda_std::prelude::*;
+//!
+//! #[kernel]
+//! pub fn saxpy(a: f32, x: &[f32], y: Each<f32>) {
+//!     for (i, y) in y {
+//!         *y += a * x[i];
+//!     }
+//! }
+//! ```
+//!
+//! The crate also compiles for the host, where kernels become typed launchers and their helpers can
+//! have ordinary unit tests. Functions that need a GPU, such as [`thread::sync_threads`], panic there.
 
 #![no_std]
+#![cfg_attr(
+    target_os = "cuda",
+    allow(internal_features),
+    feature(asm_experimental_arch, core_float_math, core_intrinsics, freeze, repr_simd, stdarch_nvptx)
+)]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+/// Evaluates a block on the device. On the host it panics, and `uses` are marked as used.
+macro_rules! on_device {
+    ($(uses($($name:ident),*))? $body:block) => {{
+        #[cfg(target_os = "cuda")]
+        $body
+        #[cfg(not(target_os = "cuda"))]
+        {
+            $($(let _ = $name;)*)?
+            $crate::abi::not_on_device()
+        }
+    }};
+}
+
+#[doc(hidden)]
+pub mod abi;
+mod each;
+mod float;
+pub mod hint;
 #[cfg(not(target_os = "cuda"))]
 pub mod launch;
 pub mod mailbox;
+#[cfg(target_os = "cuda")]
+mod panic;
 mod plain;
+pub mod shared;
+pub mod thread;
+mod wide;
 
+pub use each::{Each, EachIter};
+pub use float::GpuFloat;
 pub use glam;
 pub use half::{self, bf16, f16};
 pub use plain::Plain;
+pub use warpsmith_macros::{Plain, address_space};
+pub use wide::Wide;
+
+/// ```
+/// # use cuda_std::prelude::*;
+/// #[kernel(max_threads = 256, fuse, instances(scale_f32 = <f32>, scale_f64 = <f64>))]
+/// pub fn scale<T: Copy + core::ops::MulAssign>(factor: T, values: Each<T>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+/// ```
+///
+/// On the device the function is the PTX entry of the same name. On the host it is a launcher that
+/// takes the matching host values, and returns a [`launch::Call`] for the runtime to launch. The
+/// launcher of an `unsafe` kernel is `unsafe`, and its caller also vouches for the launch's shape.
+///
+/// | parameter | in PTX | the launcher takes |
+/// |---|---|---|
+/// | `&[T]` | pointer, length | `&buffer` |
+/// | [`Each<T>`] | pointer, length | `&mut buffer` |
+/// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
+/// | any other `Copy` type | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
+///
+/// | option | meaning |
+/// |---|---|
+/// | `max_threads = N` | No block has more threads, so each thread can have more registers. |
+/// | `min_blocks = N` | Registers are limited so that this many blocks fit on a multiprocessor. |
+/// | `fuse` | `a * b + c` may be rounded once, in the kernel and in all that it calls. |
+/// | `fast_math` | `fuse`; and in `f32`, subnormals flush to zero, and `/`, `sqrt`, `exp`, `ln`, `powf`, `sin` and their kin are approximate. |
+/// | `instances(name = <..>, ..)` | The kernels to make from a generic function, by type or constant. |
+pub use warpsmith_macros::kernel;
+
+/// What most kernels use.
+pub mod prelude {
+    pub use crate::{Each, GpuFloat, Plain, f16, hint, kernel, thread};
+}

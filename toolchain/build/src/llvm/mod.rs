@@ -114,7 +114,6 @@ mod target;
 mod types;
 mod value;
 
-pub use debug::SourceLine;
 pub use target::set_options;
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};

@@ -1,0 +1,5 @@
+//! `cargo warpsmith`.
+
+fn main() -> std::process::ExitCode {
+    cargo_warpsmith::main()
+}

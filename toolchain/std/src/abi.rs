@@ -1,0 +1,192 @@
+//! What `#[kernel]` expands to. Only the macros use it.
+//!
+//! Each kernel exports a [`Descriptor`], from which the builder makes the PTX entry.
+
+use core::marker::PhantomData;
+
+#[cfg(not(target_os = "cuda"))]
+#[track_caller]
+pub fn not_on_device() -> ! {
+    panic!("this function runs only inside a kernel, on a device")
+}
+
+/// How one parameter is passed.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Shape {
+    kind: Kind,
+    /// Of the value, or of a slice's elements.
+    size: u64,
+    align: u64,
+    read_only: u64,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy)]
+enum Kind {
+    Bytes = 0,
+    Integer = 1,
+    Float = 2,
+    Pointer = 3,
+    Slice = 4,
+}
+
+impl Shape {
+    const fn of<T>(kind: Kind) -> Self {
+        let (size, align) = (size_of::<T>() as u64, align_of::<T>() as u64);
+        Self { kind, size, align, read_only: 0 }
+    }
+
+    /// One parameter that holds the bytes of a `T`.
+    pub const fn bytes<T>() -> Self {
+        Self::of::<T>(Kind::Bytes)
+    }
+
+    /// Two parameters, for a type laid out as a pointer to `T` and then a length.
+    pub const fn slice<T>() -> Self {
+        Self::of::<T>(Kind::Slice)
+    }
+
+    pub const fn read_only(mut self, read_only: bool) -> Self {
+        self.read_only = read_only as u64;
+        self
+    }
+}
+
+/// A parameter type that is not passed as the bytes of a `Copy` value.
+///
+/// # Safety
+///
+/// The type is laid out as `SHAPE` says, and every thread of a launch may hold the same value.
+pub unsafe trait Parameter {
+    const SHAPE: Shape;
+}
+
+macro_rules! parameters {
+    ($kind:ident of $of:ty: $(impl$(<$generic:ident>)? for $ty:ty),*) => {$(
+        // SAFETY: a `Copy` type of this kind.
+        unsafe impl$(<$generic>)? Parameter for $ty {
+            const SHAPE: Shape = Shape::of::<$of>(Kind::$kind);
+        }
+    )*};
+}
+
+parameters!(Integer of Self: impl for u8, impl for u16, impl for u32, impl for u64, impl for usize);
+parameters!(Integer of Self: impl for i8, impl for i16, impl for i32, impl for i64, impl for isize);
+parameters!(Integer of Self: impl for bool, impl for char);
+parameters!(Float of Self: impl for f32, impl for f64);
+parameters!(Pointer of Self: impl<T> for *const T, impl<T> for *mut T, impl<T> for &T);
+parameters!(Slice of T: impl<T> for &[T], impl<T> for *const [T], impl<T> for *mut [T]);
+parameters!(Slice of u8: impl for &str);
+
+/// Answers questions about a concrete `T`. An inherent item whose bounds hold is preferred to
+/// [`Fallback`]'s, which gives the effect of specialisation.
+pub struct Probe<T>(PhantomData<T>);
+
+impl<T: Parameter> Probe<T> {
+    pub const SHAPE: Shape = T::SHAPE;
+
+    /// # Safety
+    ///
+    /// `address` holds an argument of this type.
+    #[inline(always)]
+    pub unsafe fn read(address: *const u8) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { address.cast::<T>().read() }
+    }
+}
+
+#[cfg(target_os = "cuda")]
+impl<T: core::marker::Freeze> Probe<&[T]> {
+    pub const READ_ONLY: bool = true;
+}
+
+pub trait Fallback<T> {
+    const SHAPE: Shape = Shape::bytes::<T>();
+    const READ_ONLY: bool = false;
+
+    /// # Safety
+    ///
+    /// `address` holds an argument of this type.
+    #[inline(always)]
+    unsafe fn read(address: *const u8) -> T
+    where
+        T: KernelParameter,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { address.cast::<T>().read() }
+    }
+}
+
+impl<T> Fallback<T> for Probe<T> {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel parameter",
+    label = "every thread gets its own copy, but this is not `Copy`",
+    note = "take `&[T]` to read a buffer, `Each<T>` to write one, or a `Copy` value"
+)]
+pub trait KernelParameter {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> KernelParameter for T {}
+
+/// What the builder needs to know of a kernel, as 64-bit words.
+#[repr(C)]
+pub struct Descriptor<const N: usize> {
+    fingerprint: u64,
+    /// 0 for no bound.
+    max_threads: u64,
+    min_blocks: u64,
+    floats: u64,
+    parameters: [Shape; N],
+}
+
+impl<const N: usize> Descriptor<N> {
+    pub const fn new(
+        signature: &str,
+        max_threads: Option<u64>,
+        min_blocks: Option<u64>,
+        floats: u64,
+        parameters: [Shape; N],
+    ) -> Self {
+        assert!(matches!(max_threads, None | Some(1..=1024)), "`max_threads` must be 1 to 1024");
+        assert!(matches!(min_blocks, None | Some(1..=32)), "`min_blocks` must be 1 to 32");
+        let mut fingerprint = 0xcbf2_9ce4_8422_2325;
+        let mut i = 0;
+        while i < signature.len() {
+            fingerprint = mix(fingerprint, signature.as_bytes()[i] as u64);
+            i += 1;
+        }
+        i = 0;
+        while i < N {
+            let Shape { kind, size, align, .. } = parameters[i];
+            fingerprint = mix(mix(mix(fingerprint, kind as u64), size), align);
+            i += 1;
+        }
+        let (max_threads, min_blocks) = (or_zero(max_threads), or_zero(min_blocks));
+        Self { fingerprint, max_threads, min_blocks, floats, parameters }
+    }
+
+    pub const fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub const fn max_threads(&self) -> Option<u32> {
+        match self.max_threads {
+            0 => None,
+            threads => Some(threads as u32),
+        }
+    }
+}
+
+/// One step of the FNV-1a hash.
+const fn mix(hash: u64, word: u64) -> u64 {
+    (hash ^ word).wrapping_mul(0x0100_0000_01b3)
+}
+
+const fn or_zero(bound: Option<u64>) -> u64 {
+    match bound {
+        Some(bound) => bound,
+        None => 0,
+    }
+}

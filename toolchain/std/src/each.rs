@@ -1,0 +1,89 @@
+//! An output that the threads of a launch share out.
+
+use core::marker::PhantomData;
+
+use crate::abi::{Parameter, Shape};
+use crate::thread;
+
+/// A kernel's output buffer, of which each thread gets its own elements.
+///
+/// With `n` threads in the launch, the one of [`thread::rank`] `r` owns the elements `r`, `r + n`,
+/// `r + 2n` and so on. Any launch shape therefore covers the whole buffer, each element once.
+#[repr(C)]
+pub struct Each<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: it is a pointer and a length, and each thread reaches different elements through it.
+unsafe impl<T> Parameter for Each<'_, T> {
+    const SHAPE: Shape = Shape::slice::<T>();
+}
+
+#[cfg(not(target_os = "cuda"))]
+// SAFETY: the launch has the buffer to itself.
+unsafe impl<'a, T, M> crate::launch::Arg<'a, fn(Each<T>)> for M
+where
+    M: crate::launch::MemoryMut<'a, Item = T>,
+{
+    #[inline]
+    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) {
+        // SAFETY: the caller's promise.
+        unsafe { call.push_slice(self.region(), true) }
+    }
+}
+
+impl<T> Each<'_, T> {
+    /// The length of the whole buffer.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether the whole buffer is empty.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// This thread's elements with their indices, for a kernel that visits them more than once.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> EachIter<'_, T> {
+        Each { ..*self }.into_iter()
+    }
+}
+
+impl<'a, T> IntoIterator for Each<'a, T> {
+    type Item = (usize, &'a mut T);
+    type IntoIter = EachIter<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> EachIter<'a, T> {
+        EachIter { each: self, next: thread::rank(), stride: thread::count() }
+    }
+}
+
+/// The elements of an [`Each`] that one thread owns, with their indices.
+pub struct EachIter<'a, T> {
+    each: Each<'a, T>,
+    next: usize,
+    stride: usize,
+}
+
+impl<'a, T> Iterator for EachIter<'a, T> {
+    type Item = (usize, &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.next;
+        if index >= self.each.len {
+            return None;
+        }
+        // A length and a number of threads are both below 2^63.
+        self.next += self.stride;
+        // SAFETY: the index is in bounds, is visited once, and belongs to no other thread. The
+        // iterator holds a raw pointer, so it cannot be sent to another thread.
+        Some((index, unsafe { &mut *self.each.start.add(index) }))
+    }
+}

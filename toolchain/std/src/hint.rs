@@ -1,0 +1,30 @@
+//! Hints to the optimiser. None changes a result.
+
+/// Unrolls all of the loop that it is called in, whose trip count must be a constant.
+///
+/// An array stays in registers only if every index into it is a constant, which takes unrolling.
+///
+/// ```
+/// # let (mut out, sums) = ([0.0; 128], [1.0; 128]);
+/// for i in 0..128 {
+///     cuda_std::hint::unroll();
+///     out[i] = sums[i];
+/// }
+/// ```
+#[inline(always)]
+pub fn unroll() {
+    unroll_by::<0>();
+}
+
+/// Unrolls the loop that it is called in `N` times. 1 prevents unrolling, and 0 is [`unroll`].
+#[inline(always)]
+pub fn unroll_by<const N: u32>() {
+    #[cfg(target_os = "cuda")]
+    {
+        unsafe extern "C" {
+            /// The builder turns this call into metadata on the loop.
+            safe fn __warpsmith_unroll(factor: u32);
+        }
+        __warpsmith_unroll(N);
+    }
+}
