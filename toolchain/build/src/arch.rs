@@ -75,7 +75,10 @@ impl NvvmArch {
     fn parts(self) -> (u32, &'static str) {
         let name = &self.name()["sm_".len()..];
         let (number, suffix) = name.split_at(name.find(['a', 'f']).unwrap_or(name.len()));
-        (number.parse().expect("the table's names hold a number"), suffix)
+        (
+            number.parse().expect("the table's names hold a number"),
+            suffix,
+        )
     }
 
     /// Whether code compiled for this architecture may use the instructions of `other`.
@@ -92,7 +95,9 @@ impl NvvmArch {
     pub(crate) fn target_features(self) -> impl Iterator<Item = String> {
         const OLDER: [&str; 8] = ["50", "52", "53", "60", "61", "62", "70", "72"];
         let included = Self::ALL.iter().filter(move |&&other| self.includes(other));
-        let numbers = OLDER.into_iter().chain(included.map(|arch| &arch.name()["sm_".len()..]));
+        let numbers = OLDER
+            .into_iter()
+            .chain(included.map(|arch| &arch.name()["sm_".len()..]));
         numbers.map(|number| format!("compute_{number}"))
     }
 }

@@ -69,7 +69,9 @@ struct Artifact {
 impl KernelCrate {
     /// The manifest in `folder`, as cargo will name it.
     pub(crate) fn manifest_in(folder: &Path) -> Result<PathBuf> {
-        let real = folder.canonicalize().map(|folder| folder.join("Cargo.toml"));
+        let real = folder
+            .canonicalize()
+            .map(|folder| folder.join("Cargo.toml"));
         let manifest = real.ok().filter(|manifest| manifest.is_file());
         manifest.ok_or_else(|| CudaBuilderError::CratePathDoesntExist(folder.to_owned()))
     }
@@ -90,8 +92,9 @@ impl KernelCrate {
         let is_library = |target: &Target| target.kind.iter().any(|kind| kind.ends_with("lib"));
         let library = (package.targets.into_iter().find(is_library))
             .ok_or_else(|| problem("kernels belong in a library; add src/lib.rs".into()))?;
-        let settings: Option<Settings> = serde_json::from_value(package.metadata["warpsmith"].take())
-            .map_err(|error| problem(format!("[package.metadata.warpsmith]: {error}")))?;
+        let settings: Option<Settings> =
+            serde_json::from_value(package.metadata["warpsmith"].take())
+                .map_err(|error| problem(format!("[package.metadata.warpsmith]: {error}")))?;
         Ok(Self {
             name: library.name.replace('-', "_"),
             archs: settings.unwrap_or_default().archs,
@@ -112,10 +115,21 @@ impl KernelCrate {
         let mut flags = Vec::from(UNOPTIMISED.map(String::from));
         flags.push(format!("--sysroot={}", rust.device_sysroot()?.display()));
         // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
-        flags.extend(["-Zcrate-attr=no_std", "-Aunused_attributes", "-Clinker=true"].map(String::from));
+        flags.extend(
+            [
+                "-Zcrate-attr=no_std",
+                "-Aunused_attributes",
+                "-Clinker=true",
+            ]
+            .map(String::from),
+        );
+        flags.push("-Aclippy::duplicated_attributes".into());
         flags.push("-Aexplicit_builtin_cfgs_in_flags".into());
         flags.push("--check-cfg=cfg(target_feature,values(any()))".into());
-        flags.extend(arch.target_features().map(|name| format!("--cfg=target_feature={name:?}")));
+        flags.extend(
+            arch.target_features()
+                .map(|name| format!("--cfg=target_feature={name:?}")),
+        );
 
         let checks = !options.release;
         let profile = format!(
@@ -128,9 +142,14 @@ impl KernelCrate {
         let mut cargo = cargo_at(rust, &self.manifest);
         cargo.args([subcommand, "--lib", "--profile=device", "--target", TARGET]);
         for setting in profile.split_whitespace() {
-            cargo.arg("--config").arg(format!("profile.device.{setting}"));
+            cargo
+                .arg("--config")
+                .arg(format!("profile.device.{setting}"));
         }
-        cargo.arg("--target-dir").arg(&self.work).args(&options.build_args);
+        cargo
+            .arg("--target-dir")
+            .arg(&self.work)
+            .args(&options.build_args);
         cargo.env("CARGO_BUILD_BUILD_DIR", &self.work);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         cargo.stderr(Stdio::inherit());
@@ -146,7 +165,10 @@ impl KernelCrate {
         archive: &Path,
     ) -> Result<Bitcode> {
         let mut cargo = self.command(rust, "rustc", options, arch)?;
-        cargo.args(["--crate-type=staticlib", "--message-format=json-render-diagnostics"]);
+        cargo.args([
+            "--crate-type=staticlib",
+            "--message-format=json-render-diagnostics",
+        ]);
         // Cargo puts every architecture's archive at one path.
         let _lock = files::lock(&self.work)?;
         let output = run(&mut cargo)?;
@@ -155,20 +177,27 @@ impl KernelCrate {
         }
 
         let mut bitcode = Bitcode {
-            sources: ["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name)).into(),
+            sources: ["Cargo.toml", "Cargo.lock"]
+                .map(|name| self.workspace.join(name))
+                .into(),
             libraries: [LIBRARY_SOURCE.into()].into(),
         };
         let messages = String::from_utf8_lossy(&output.stdout);
         for artifact in messages.lines().flat_map(serde_json::from_str::<Artifact>) {
             let local = artifact.package_id.starts_with("path+");
             if !local || artifact.target.name == "cuda_std" {
-                bitcode.libraries.extend(artifact.manifest_path.parent().map(Path::to_owned));
+                bitcode
+                    .libraries
+                    .extend(artifact.manifest_path.parent().map(Path::to_owned));
             }
             if local {
                 bitcode.sources.insert(artifact.manifest_path);
             }
             if artifact.target.name == self.name
-                && let Some(built) = artifact.filenames.iter().find(|f| f.extension() == Some("a".as_ref()))
+                && let Some(built) = artifact
+                    .filenames
+                    .iter()
+                    .find(|f| f.extension() == Some("a".as_ref()))
             {
                 if archive.exists() {
                     fs::remove_file(archive).at(archive)?;
@@ -176,7 +205,9 @@ impl KernelCrate {
                 fs::hard_link(built, archive).at(archive)?;
                 let rule = built.with_extension("d");
                 let sources = prerequisites(&fs::read_to_string(&rule).at(rule)?);
-                bitcode.sources.extend(sources.iter().map(|path| self.workspace.join(path)));
+                bitcode
+                    .sources
+                    .extend(sources.iter().map(|path| self.workspace.join(path)));
             }
         }
         bitcode.sources.retain(|path| !path.starts_with(&self.work));

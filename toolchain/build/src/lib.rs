@@ -114,7 +114,8 @@ impl CudaBuilder {
 
     /// Adds arguments for cargo, such as `--features`.
     pub fn build_args(mut self, arguments: &[impl AsRef<str>]) -> Self {
-        self.build_args.extend(arguments.iter().map(|word| word.as_ref().to_owned()));
+        self.build_args
+            .extend(arguments.iter().map(|word| word.as_ref().to_owned()));
         self
     }
 
@@ -140,16 +141,17 @@ impl CudaBuilder {
     pub fn build(self) -> Result<PathBuf> {
         let mut pipeline = Pipeline::new(&self)?;
         pipeline.archs.truncate(1);
-        pipeline.run(|built| {
-            let ptx = self.copy_to.as_ref().unwrap_or(&built.ptx);
-            files::copy(&built.ptx, ptx)?;
-            let beside = self.emit_llvm_ir.then(|| ptx.with_extension("ll"));
-            for path in beside.iter().chain(&self.final_module_path) {
-                files::copy(&built.ptx.with_extension("ll"), path)?;
-            }
-            Ok(ptx.clone())
-        })
-        .map(|mut paths| paths.remove(0))
+        pipeline
+            .run(|built| {
+                let ptx = self.copy_to.as_ref().unwrap_or(&built.ptx);
+                files::copy(&built.ptx, ptx)?;
+                let beside = self.emit_llvm_ir.then(|| ptx.with_extension("ll"));
+                for path in beside.iter().chain(&self.final_module_path) {
+                    files::copy(&built.ptx.with_extension("ll"), path)?;
+                }
+                Ok(ptx.clone())
+            })
+            .map(|mut paths| paths.remove(0))
     }
 
     /// Compiles for every chosen architecture, into `<crate>.<arch>.ptx` and `.cubin` in `folder`.

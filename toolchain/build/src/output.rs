@@ -49,10 +49,14 @@ impl Compiled {
 
     /// This build as a `warpsmith::Code` expression.
     fn to_rust(&self) -> String {
-        let entry = |Kernel { name, fingerprint, .. }: &Kernel| {
+        let entry = |Kernel {
+                         name, fingerprint, ..
+                     }: &Kernel| {
             format!("        Entry {{ name: {name:?}, fingerprint: {fingerprint:#x} }},\n")
         };
-        let Self { arch, ptx, cubin, .. } = self;
+        let Self {
+            arch, ptx, cubin, ..
+        } = self;
         let entries: String = self.kernels.iter().map(entry).collect();
         format!(
             "Code {{\n    arch: \"{arch}\",\n    ptx: concat!(include_str!({ptx:?}), \"\\0\"),\n    \
@@ -71,16 +75,34 @@ pub(crate) fn write_image(builds: &[Compiled], folder: &Path) -> Result<()> {
 
 impl fmt::Display for Compiled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.kernels.iter().map(|kernel| kernel.name.len()).fold(6, usize::max);
+        let width = self
+            .kernels
+            .iter()
+            .map(|kernel| kernel.name.len())
+            .fold(6, usize::max);
         writeln!(f, "{}", self.ptx.display())?;
-        writeln!(f, "  {:width$}  registers  shared bytes  stack bytes  spill bytes", "kernel")?;
-        for Kernel { name, resources, .. } in &self.kernels {
-            let Resources { registers, shared_bytes, stack_bytes, spill_bytes } = resources;
+        writeln!(
+            f,
+            "  {:width$}  registers  shared bytes  stack bytes  spill bytes",
+            "kernel"
+        )?;
+        for Kernel {
+            name, resources, ..
+        } in &self.kernels
+        {
+            let Resources {
+                registers,
+                shared_bytes,
+                stack_bytes,
+                spill_bytes,
+            } = resources;
             writeln!(
                 f,
                 "  {name:width$}  {registers:9}  {shared_bytes:12}  {stack_bytes:11}  {spill_bytes:11}"
             )?;
         }
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "  {warning}"))
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "  {warning}"))
     }
 }

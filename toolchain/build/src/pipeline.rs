@@ -27,16 +27,35 @@ impl<'a> Pipeline<'a> {
         let chosen = choices.into_iter().find(|archs| !archs.is_empty());
         let archs = BTreeSet::from_iter(chosen.unwrap_or_default().iter().copied());
         let archs = archs.into_iter().collect();
-        Ok(Self { options, rust, krate, archs })
+        Ok(Self {
+            options,
+            rust,
+            krate,
+            archs,
+        })
     }
 
     /// Builds every architecture, and gives each to `deliver` while no other build can change it.
     pub(crate) fn run<T>(&self, deliver: impl Fn(Compiled) -> Result<T>) -> Result<Vec<T>> {
-        let Self { options, rust, krate, archs } = self;
+        let Self {
+            options,
+            rust,
+            krate,
+            archs,
+        } = self;
         let release = archs.iter().map(|arch| arch.oldest_cuda()).max();
         let nvidia = &Nvidia::find(rust, release.unwrap_or_default())?;
-        let settings = (options.release, options.line_info, options.floats, &options.build_args);
-        let name = format!("{}-{}", krate.name, files::digest((&krate.manifest, settings)));
+        let settings = (
+            options.release,
+            options.line_info,
+            options.floats,
+            &options.build_args,
+        );
+        let name = format!(
+            "{}-{}",
+            krate.name,
+            files::digest((&krate.manifest, settings))
+        );
         let folder = krate.work.join("ptx").join(name);
         let _lock = files::lock(&folder)?;
 
@@ -62,9 +81,14 @@ impl<'a> Pipeline<'a> {
                 workers.push(scope.spawn(move || self.finish(&job, &nvidia.ptxas)));
             }
             let join = |worker: thread::ScopedJoinHandle<_>| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             };
-            workers.into_iter().map(|worker| deliver(join(worker)?)).collect()
+            workers
+                .into_iter()
+                .map(|worker| deliver(join(worker)?))
+                .collect()
         })
     }
 
@@ -107,7 +131,9 @@ impl<'a> Pipeline<'a> {
 
     pub(crate) fn clippy(&self, lints: &[&str]) -> Result<()> {
         for &arch in &self.archs {
-            let mut cargo = self.krate.command(&self.rust, "check", self.options, arch)?;
+            let mut cargo = self
+                .krate
+                .command(&self.rust, "check", self.options, arch)?;
             // As `cargo clippy` hands its arguments to the driver.
             cargo.env("RUSTC_WORKSPACE_WRAPPER", self.rust.clippy_driver());
             cargo.env("CLIPPY_ARGS", lints.join("__CLIPPY_HACKERY__"));

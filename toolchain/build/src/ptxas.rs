@@ -37,7 +37,12 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
         fs::write(ptx, &text).at(ptx)?;
 
         let mut command = Command::new(ptxas);
-        command.args(["--verbose", "--generate-line-info", "--gpu-name", arch.name()]);
+        command.args([
+            "--verbose",
+            "--generate-line-info",
+            "--gpu-name",
+            arch.name(),
+        ]);
         let output = run(command.arg(ptx).arg("--output-file").arg(cubin))?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
@@ -47,7 +52,10 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
         match log.lines().filter_map(needs).max() {
             Some(needed) if needed > version => version = needed,
             _ => {
-                let lines: Vec<_> = log.lines().filter(|line| !line.contains("info    :")).collect();
+                let lines: Vec<_> = log
+                    .lines()
+                    .filter(|line| !line.contains("info    :"))
+                    .collect();
                 let message = lines.join("\n");
                 return Err(CudaBuilderError::Codegen { arch, message });
             }
@@ -57,7 +65,10 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
 
 /// The `major.minor` that follows `prefix` in `text`.
 pub(crate) fn version_after(prefix: &str, text: &str) -> Option<Version> {
-    let mut numbers = text.split_once(prefix)?.1.split(|c: char| !c.is_ascii_digit());
+    let mut numbers = text
+        .split_once(prefix)?
+        .1
+        .split(|c: char| !c.is_ascii_digit());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }
 
@@ -66,7 +77,10 @@ impl Log {
     pub(crate) fn resources(&self, name: &str) -> Resources {
         let heading = format!("Compiling entry function '{name}'");
         let section = self.0.split_once(&heading).map_or("", |(_, rest)| rest);
-        let section = section.split("Compiling entry function").next().unwrap_or_default();
+        let section = section
+            .split("Compiling entry function")
+            .next()
+            .unwrap_or_default();
         let figure = |unit: &str| {
             let (before, _) = section.split_once(unit)?;
             before.split_whitespace().next_back()?.parse().ok()

@@ -27,15 +27,23 @@ impl Project {
     pub(crate) fn find() -> Result<Self> {
         let mut cargo = cargo();
         cargo.args(["metadata", "--no-deps", "--format-version=1"]);
-        let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
-        ensure!(output.status.success(), "this command must be run inside a cargo workspace");
+        let output = cargo
+            .stderr(Stdio::inherit())
+            .output()
+            .context("cannot run cargo")?;
+        ensure!(
+            output.status.success(),
+            "this command must be run inside a cargo workspace"
+        );
         Ok(serde_json::from_slice(&output.stdout)?)
     }
 
     /// Becomes the optimised host program, running `subcommand`.
     pub(crate) fn run_host_program(&self, subcommand: &str, arguments: &[OsString]) -> Result<()> {
         let mut cargo = cargo();
-        cargo.args(["run", "--release", "--manifest-path"]).arg(self.root.join("cpu/Cargo.toml"));
+        cargo
+            .args(["run", "--release", "--manifest-path"])
+            .arg(self.root.join("cpu/Cargo.toml"));
         Err(cargo.args(["--", subcommand]).args(arguments).exec()).context("cannot run cargo")
     }
 }

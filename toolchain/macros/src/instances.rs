@@ -10,7 +10,9 @@ use crate::kernel;
 use crate::options::Options;
 
 pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
-    let ItemFn { attrs, vis, sig, .. } = &function;
+    let ItemFn {
+        attrs, vis, sig, ..
+    } = &function;
     let name_of = |parameter: &GenericParam| match parameter {
         GenericParam::Type(it) => Some(it.ident.to_string()),
         GenericParam::Const(it) => Some(it.ident.to_string()),
@@ -29,7 +31,10 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
     }
 
     let parameters = kernel::parameters(sig)?;
-    let docs: Vec<_> = attrs.iter().filter(|it| it.path().is_ident("doc")).collect();
+    let docs: Vec<_> = attrs
+        .iter()
+        .filter(|it| it.path().is_ident("doc"))
+        .collect();
     let mut output = quote!(#[inline(always)] #function);
     for (instance, arguments) in &options.instances {
         if arguments.args.len() != generics.len() {
@@ -38,7 +43,9 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
         }
         let values: HashMap<_, _> = generics.iter().cloned().zip(&arguments.args).collect();
         let bound = |bound: &Option<syn::Expr>| {
-            let concrete = bound.as_ref().map(|it| substitute(it.to_token_stream(), &values));
+            let concrete = bound
+                .as_ref()
+                .map(|it| substitute(it.to_token_stream(), &values));
             concrete.map(syn::parse2).transpose()
         };
         let options = Options {
@@ -46,8 +53,13 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
             min_blocks: bound(&options.min_blocks)?,
             ..options.clone()
         };
-        let names: Vec<_> = parameters.iter().map(|it| format_ident!("{}", it.name)).collect();
-        let types = parameters.iter().map(|it| substitute(it.ty.to_token_stream(), &values));
+        let names: Vec<_> = parameters
+            .iter()
+            .map(|it| format_ident!("{}", it.name))
+            .collect();
+        let types = parameters
+            .iter()
+            .map(|it| substitute(it.ty.to_token_stream(), &values));
         let unsafety = sig.unsafety;
         let concrete = parse_quote! {
             #(#docs)*
@@ -64,9 +76,7 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
 /// `tokens`, with each generic parameter replaced by its value.
 fn substitute(tokens: TokenStream, values: &HashMap<String, &GenericArgument>) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
-    let is_colon = |at: Option<usize>| {
-        matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(it)) if it.as_char() == ':')
-    };
+    let is_colon = |at: Option<usize>| matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(it)) if it.as_char() == ':');
     let replace = |(at, token): (usize, &TokenTree)| match token {
         TokenTree::Group(group) => {
             Group::new(group.delimiter(), substitute(group.stream(), values)).into_token_stream()

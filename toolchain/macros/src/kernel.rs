@@ -74,12 +74,16 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
     let body = body(&function.sig, &parameters, &entry);
     let launcher = launcher(&parameters, &entry);
     let (count, symbol) = (parameters.len(), symbol("kernel", &entry, &function.sig));
-    let ItemFn { attrs, vis, sig, .. } = &function;
-    let docs = attrs.iter().filter(|it| it.path().is_ident("doc") || it.path().is_ident("allow"));
+    let ItemFn {
+        attrs, vis, sig, ..
+    } = &function;
+    let docs = attrs
+        .iter()
+        .filter(|it| it.path().is_ident("doc") || it.path().is_ident("allow"));
     let (name, unsafety) = (&sig.ident, sig.unsafety);
-    let arguments = parameters.iter().map(|Parameter { name, ty }| {
-        quote!(#name: impl ::cuda_std::launch::Arg<'launch, fn(#ty)>)
-    });
+    let arguments = parameters.iter().map(
+        |Parameter { name, ty }| quote!(#name: impl ::cuda_std::launch::Arg<'launch, fn(#ty)>),
+    );
     Ok(quote! {
         #[cfg(target_os = "cuda")]
         #[inline(always)]
@@ -121,7 +125,9 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
     let (max_threads, min_blocks) = (bound(&options.max_threads), bound(&options.min_blocks));
     let (name, floats) = (&signature.ident, options.floats as u64);
     let types: Vec<_> = parameters.iter().map(|it| &it.ty).collect();
-    let text = quote!(::#name(#(#types),*)).to_string().replace(char::is_whitespace, "");
+    let text = quote!(::#name(#(#types),*))
+        .to_string()
+        .replace(char::is_whitespace, "");
     quote! {{
         #[allow(unused_imports)]
         use ::cuda_std::abi::{Fallback as _, Probe};

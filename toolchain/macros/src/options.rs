@@ -47,7 +47,10 @@ impl Options {
         });
         parser.parse2(tokens)?;
         if let (Some(blocks), None) = (&options.min_blocks, &options.max_threads) {
-            return Err(syn::Error::new_spanned(blocks, "`min_blocks` needs `max_threads` too"));
+            return Err(syn::Error::new_spanned(
+                blocks,
+                "`min_blocks` needs `max_threads` too",
+            ));
         }
         Ok(options)
     }

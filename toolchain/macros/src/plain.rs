@@ -8,7 +8,12 @@ pub fn derive(mut item: DeriveInput) -> Result<TokenStream> {
     let fields: Vec<_> = match &item.data {
         Data::Struct(data) => data.fields.iter().collect(),
         Data::Enum(data) => data.variants.iter().flat_map(|it| &it.fields).collect(),
-        Data::Union(_) => return Err(Error::new_spanned(&item.ident, "a union cannot derive `Plain`")),
+        Data::Union(_) => {
+            return Err(Error::new_spanned(
+                &item.ident,
+                "a union cannot derive `Plain`",
+            ));
+        }
     };
     let bounds = &mut item.generics.make_where_clause().predicates;
     bounds.push(parse_quote!(Self: ::core::marker::Copy + 'static));

@@ -6,8 +6,14 @@ use syn::{Error, Ident, ItemStatic, Result, StaticMutability};
 
 /// The builder moves a static by its `link_section`.
 pub fn address_space(space: &Ident, item: &ItemStatic) -> Result<TokenStream> {
-    if !["global", "shared", "constant"].iter().any(|name| space == name) {
-        return Err(Error::new_spanned(space, "expected `global`, `shared` or `constant`"));
+    if !["global", "shared", "constant"]
+        .iter()
+        .any(|name| space == name)
+    {
+        return Err(Error::new_spanned(
+            space,
+            "expected `global`, `shared` or `constant`",
+        ));
     }
     if space == "shared" && matches!(item.mutability, StaticMutability::None) {
         let message = "shared memory starts uninitialised: \

@@ -34,7 +34,12 @@ enum Kind {
 impl Shape {
     const fn of<T>(kind: Kind) -> Self {
         let (size, align) = (size_of::<T>() as u64, align_of::<T>() as u64);
-        Self { kind, size, align, read_only: 0 }
+        Self {
+            kind,
+            size,
+            align,
+            read_only: 0,
+        }
     }
 
     /// One parameter that holds the bytes of a `T`.
@@ -149,8 +154,14 @@ impl<const N: usize> Descriptor<N> {
         floats: u64,
         parameters: [Shape; N],
     ) -> Self {
-        assert!(matches!(max_threads, None | Some(1..=1024)), "`max_threads` must be 1 to 1024");
-        assert!(matches!(min_blocks, None | Some(1..=32)), "`min_blocks` must be 1 to 32");
+        assert!(
+            matches!(max_threads, None | Some(1..=1024)),
+            "`max_threads` must be 1 to 1024"
+        );
+        assert!(
+            matches!(min_blocks, None | Some(1..=32)),
+            "`min_blocks` must be 1 to 32"
+        );
         let mut fingerprint = 0xcbf2_9ce4_8422_2325;
         let mut i = 0;
         while i < signature.len() {
@@ -159,12 +170,20 @@ impl<const N: usize> Descriptor<N> {
         }
         i = 0;
         while i < N {
-            let Shape { kind, size, align, .. } = parameters[i];
+            let Shape {
+                kind, size, align, ..
+            } = parameters[i];
             fingerprint = mix(mix(mix(fingerprint, kind as u64), size), align);
             i += 1;
         }
         let (max_threads, min_blocks) = (or_zero(max_threads), or_zero(min_blocks));
-        Self { fingerprint, max_threads, min_blocks, floats, parameters }
+        Self {
+            fingerprint,
+            max_threads,
+            min_blocks,
+            floats,
+            parameters,
+        }
     }
 
     pub const fn fingerprint(&self) -> u64 {

@@ -1,8 +1,10 @@
 //! An output that the threads of a launch share out.
 
 use core::marker::PhantomData;
+use core::ptr::NonNull;
 
 use crate::abi::{Parameter, Shape};
+use crate::hint::opaque;
 use crate::thread;
 
 /// A kernel's output buffer, of which each thread gets its own elements.
@@ -11,7 +13,7 @@ use crate::thread;
 /// `r + 2n` and so on. Any launch shape therefore covers the whole buffer, each element once.
 #[repr(C)]
 pub struct Each<'a, T> {
-    start: *mut T,
+    start: NonNull<T>,
     len: usize,
     borrow: PhantomData<&'a mut [T]>,
 }
@@ -60,7 +62,11 @@ impl<'a, T> IntoIterator for Each<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> EachIter<'a, T> {
-        EachIter { each: self, next: thread::rank(), stride: thread::count() }
+        EachIter {
+            each: self,
+            next: opaque(thread::rank()),
+            stride: opaque(thread::count()),
+        }
     }
 }
 
@@ -84,6 +90,6 @@ impl<'a, T> Iterator for EachIter<'a, T> {
         self.next += self.stride;
         // SAFETY: the index is in bounds, is visited once, and belongs to no other thread. The
         // iterator holds a raw pointer, so it cannot be sent to another thread.
-        Some((index, unsafe { &mut *self.each.start.add(index) }))
+        Some((index, unsafe { self.each.start.add(index).as_mut() }))
     }
 }

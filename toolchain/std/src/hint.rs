@@ -28,3 +28,16 @@ pub fn unroll_by<const N: u32>() {
         __warpsmith_unroll(N);
     }
 }
+
+/// Hides how `value` was computed, so that LLVM does not spread the computation over a loop.
+#[inline(always)]
+pub(crate) fn opaque(value: usize) -> usize {
+    on_device!(uses(value) {
+        let copy;
+        // SAFETY: copies a register.
+        unsafe {
+            core::arch::asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) value, options(pure, nomem, nostack));
+        }
+        copy
+    })
+}

@@ -18,7 +18,14 @@
 #![cfg_attr(
     target_os = "cuda",
     allow(internal_features),
-    feature(asm_experimental_arch, core_float_math, core_intrinsics, freeze, repr_simd, stdarch_nvptx)
+    feature(
+        asm_experimental_arch,
+        core_float_math,
+        core_intrinsics,
+        freeze,
+        repr_simd,
+        stdarch_nvptx
+    )
 )]
 
 #[cfg(not(target_os = "cuda"))]

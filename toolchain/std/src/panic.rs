@@ -7,17 +7,17 @@
 use core::arch::asm;
 use core::fmt::{self, Arguments, Write};
 use core::panic::{Location, PanicInfo};
-use core::sync::atomic::{AtomicU32, Ordering};
+use core::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::mailbox::{Mailbox, Text};
 use crate::thread;
 
 /// The loader sets this: see [`crate::mailbox::MAILBOX_SYMBOL`].
 #[unsafe(export_name = "__warpsmith_mailbox")]
-static mut MAILBOX: *mut Mailbox = core::ptr::null_mut();
+static MAILBOX: AtomicPtr<Mailbox> = AtomicPtr::new(core::ptr::null_mut());
 
-/// Whether a thread has claimed the mailbox.
-static PANICKING: AtomicU32 = AtomicU32::new(0);
+/// What the first thread to panic leaves in [`MAILBOX`].
+const CLAIMED: *mut Mailbox = core::ptr::without_provenance_mut(1);
 
 #[inline(always)]
 fn trap() -> ! {
@@ -28,21 +28,16 @@ fn trap() -> ! {
 /// The mailbox, for the first thread that asks. The others wait for that thread's trap.
 #[inline(always)]
 fn claim() -> &'static mut Mailbox {
-    // SAFETY: only the loader writes this pointer, before any launch.
-    let mailbox = unsafe { (&raw const MAILBOX).read_volatile() };
-    if mailbox.is_null() {
-        trap();
-    }
-    while PANICKING.swap(1, Ordering::Relaxed) != 0 {
+    while !MAILBOX.load(Ordering::Relaxed).is_null() {
+        let mailbox = MAILBOX.swap(CLAIMED, Ordering::Relaxed);
+        if mailbox != CLAIMED {
+            // SAFETY: the loader mapped it, and only one thread gets this far.
+            return unsafe { &mut *mailbox };
+        }
         // SAFETY: only waits.
         unsafe { asm!("nanosleep.u32 100000;", options(nomem, nostack)) }
     }
-    // SAFETY: the loader mapped it, and one thread gets this far.
-    let mailbox = unsafe { &mut *mailbox };
-    mailbox.file.len = 0;
-    mailbox.message.len = 0;
-    mailbox.operand_count = 0;
-    mailbox
+    trap()
 }
 
 #[inline(always)]
@@ -70,7 +65,9 @@ impl<const N: usize> Text<N> {
         let mut len = self.len as usize;
         for &byte in text.as_bytes() {
             crate::hint::unroll_by::<1>();
-            let Some(slot) = self.bytes.get_mut(len) else { break };
+            let Some(slot) = self.bytes.get_mut(len) else {
+                break;
+            };
             *slot = byte;
             len += 1;
         }
@@ -101,7 +98,10 @@ fn report(message: &str, count: u32, first: usize, second: usize) -> ! {
 #[inline(never)]
 fn report_formatted(message: Arguments<'_>, location: &Location<'_>) -> ! {
     // Formatting may itself panic, so it comes before the claim, which cannot be made twice.
-    let mut text = Text { len: 0, bytes: [0; 1024] };
+    let mut text = Text {
+        len: 0,
+        bytes: [0; 1024],
+    };
     let _ = text.write_fmt(message);
     let mailbox = claim();
     mailbox.message = text;

@@ -24,8 +24,15 @@ pub fn storage<T, Place>(_place: Place) -> *mut T {
             /// The builder turns this call into the address of one variable for each `key`.
             safe fn __warpsmith_shared(key: *const u8, size: usize, align: usize) -> *mut u8;
         }
-        let key = const { core::ptr::from_ref(&const { core::intrinsics::type_id::<(T, Place)>() }).cast() };
-        __warpsmith_shared(key, const { size_of::<T>() }, const { wide_alignment::<T>() }).cast()
+        let key = const {
+            core::ptr::from_ref(&const { core::intrinsics::type_id::<(T, Place)>() }).cast()
+        };
+        __warpsmith_shared(
+            key,
+            const { size_of::<T>() },
+            const { wide_alignment::<T>() },
+        )
+        .cast()
     })
 }
 
@@ -44,5 +51,9 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
 /// `T`'s alignment, and enough for [`Wide`](crate::Wide) accesses.
 #[cfg(target_os = "cuda")]
 const fn wide_alignment<T>() -> usize {
-    if align_of::<T>() > 16 { align_of::<T>() } else { 16 }
+    if align_of::<T>() > 16 {
+        align_of::<T>()
+    } else {
+        16
+    }
 }

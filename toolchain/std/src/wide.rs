@@ -51,7 +51,11 @@ impl<T: Pod, const N: usize> Wide<T, N> {
     pub unsafe fn store(target: *mut T, values: [T; N]) {
         let () = Self::FILLS;
         // SAFETY: the caller's promise; and a `Pod` type has no padding.
-        unsafe { target.cast::<Vector>().write(core::mem::transmute_copy(&Self(values))) }
+        unsafe {
+            target
+                .cast::<Vector>()
+                .write(core::mem::transmute_copy(&Self(values)))
+        }
     }
 
     /// Reads the elements with one instruction.

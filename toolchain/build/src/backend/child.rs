@@ -52,7 +52,11 @@ impl Job {
                 said.trim_end(),
             ))
         };
-        let outcome: Result<Entries> = serde_json::from_slice(&output.stdout).unwrap_or_else(crashed);
-        outcome.map_err(|message| CudaBuilderError::Codegen { arch: self.arch, message })
+        let outcome: Result<Entries> =
+            serde_json::from_slice(&output.stdout).unwrap_or_else(crashed);
+        outcome.map_err(|message| CudaBuilderError::Codegen {
+            arch: self.arch,
+            message,
+        })
     }
 }

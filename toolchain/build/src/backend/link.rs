@@ -25,7 +25,8 @@ pub(super) struct Linker {
 
 /// LLVM reads from these bytes for as long as the process lives.
 fn load(path: &Path) -> Result<&'static [u8]> {
-    let bytes = std::fs::read(path).map_err(|error| format!("error: `{}`: {error}", path.display()));
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("error: `{}`: {error}", path.display()));
     Ok(bytes?.leak())
 }
 
@@ -45,7 +46,9 @@ impl Linker {
             libdevice: load(libdevice)?,
             asked: BTreeSet::new(),
         };
-        let roots = linker.index().map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
+        let roots = linker
+            .index()
+            .map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
         for member in roots {
             linker.link_member(member, is_root)?;
         }
@@ -87,7 +90,8 @@ impl Linker {
 
             let defined = |name: &String| self.symbols.remove(name.as_bytes());
             let members: BTreeSet<_> = missing.iter().filter_map(defined).collect();
-            let new = |name: &&String| name.starts_with("__nv_") && self.asked.insert((*name).clone());
+            let new =
+                |name: &&String| name.starts_with("__nv_") && self.asked.insert((*name).clone());
             let wants_libdevice = missing.iter().filter(new).count() > 0;
             if members.is_empty() && !wants_libdevice {
                 return Ok(());
@@ -118,7 +122,8 @@ impl Linker {
             }
         }
         for global in source.globals() {
-            if !global.is_declaration() && !global.linkage().is_local() && !is_root(&global.name()) {
+            if !global.is_declaration() && !global.linkage().is_local() && !is_root(&global.name())
+            {
                 global.set_linkage(Linkage::ON_DEMAND);
             }
         }

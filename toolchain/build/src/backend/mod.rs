@@ -74,7 +74,10 @@ impl Job {
             write(path, &module.to_text())?;
         }
         write(&self.ptx, &machine.emit(module))?;
-        Ok(kernels.into_iter().map(|kernel| (kernel.name, kernel.fingerprint)).collect())
+        Ok(kernels
+            .into_iter()
+            .map(|kernel| (kernel.name, kernel.fingerprint))
+            .collect())
     }
 }
 

@@ -91,7 +91,7 @@ macro_rules! bind {
         bind!(@one $head $declared $ret $symbol $this: Self $(, $arg: $ty)*);
     };
     (@one [$($head:tt)*] [$($declared:tt)*] [$ret:ty] $symbol:ident $($arg:ident: $ty:ty),*) => {
-        #[allow(clippy::unused_unit)]
+        #[allow(clippy::unused_unit, clippy::useless_transmute)]
         $($head)*($($declared)*) -> $ret {
             use $crate::llvm::Ffi;
             static ADDRESS: std::sync::OnceLock<unsafe extern "C" fn()> = std::sync::OnceLock::new();
@@ -130,7 +130,9 @@ fn borrowed(text: *const c_char, len: usize) -> String {
 /// A C string that LLVM allocated. The child process is too short-lived to need it freed.
 fn message(text: *const c_char) -> String {
     // SAFETY: LLVM returned a terminated string.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(text) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// `text` for LLVM, which takes no names with a NUL inside.

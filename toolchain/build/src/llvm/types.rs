@@ -35,7 +35,8 @@ impl Context {
 }
 
 impl Attribute {
-    pub(super) fn kind(name: &str) -> u32 {
+    /// The number of one of LLVM's own attributes.
+    pub fn kind(name: &str) -> u32 {
         let kind = Context::attribute_kind(name.as_ptr(), name.len());
         assert_ne!(kind, 0, "LLVM has no attribute `{name}`");
         kind

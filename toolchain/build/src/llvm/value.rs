@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 
 use super::{
-    Attribute, Block, Direct, Metadata, Type, Use, Value, borrowed, c_string, context, list, message,
+    Attribute, Block, Direct, Metadata, Type, Use, Value, borrowed, c_string, context, list,
+    message,
 };
 
 /// The attribute position of a function itself. Parameter `n` is at `n + 1`.
@@ -130,7 +131,11 @@ impl Value {
     /// The `link_section`, or nothing.
     pub fn section(self) -> String {
         let name = self.raw_section();
-        if name.is_null() { String::new() } else { message(name) }
+        if name.is_null() {
+            String::new()
+        } else {
+            message(name)
+        }
     }
 
     pub fn set_section(self, name: &str) {
@@ -158,7 +163,8 @@ impl Value {
     }
 
     pub fn has_text_attribute(self, key: &str) -> bool {
-        self.keyed(FUNCTION, key.as_ptr(), key.len() as u32).is_some()
+        self.keyed(FUNCTION, key.as_ptr(), key.len() as u32)
+            .is_some()
     }
 
     pub fn blocks(self) -> Vec<Block> {
@@ -185,6 +191,7 @@ impl Value {
         pub fn block(self) -> Block = LLVMGetInstructionParent;
         pub fn erase(self) = LLVMInstructionEraseFromParent;
         pub fn add_call_attribute(self, at: u32, attribute: Attribute) = LLVMAddCallSiteAttribute;
+        pub fn remove_call_attribute(self, at: u32, kind: u32) = LLVMRemoveCallSiteEnumAttribute;
         pub fn takes_fast_math_flags(self) -> bool = LLVMCanValueUseFastMathFlags;
         pub fn fast_math_flags(self) -> u32 = LLVMGetFastMathFlags;
         pub fn set_fast_math_flags(self, flags: u32) = LLVMSetFastMathFlags;
@@ -203,7 +210,9 @@ impl Value {
 
     /// The arguments of a call.
     pub fn arguments(self) -> Vec<Value> {
-        (0..self.argument_count()).map(|i| self.operand(i)).collect()
+        (0..self.argument_count())
+            .map(|i| self.operand(i))
+            .collect()
     }
 
     pub fn set_metadata(self, kind: &str, node: Metadata) {
@@ -232,6 +241,8 @@ impl Block {
 
     pub fn successors(self) -> Vec<Block> {
         let end = self.terminator();
-        (0..end.successor_count()).map(|i| end.successor(i)).collect()
+        (0..end.successor_count())
+            .map(|i| end.successor(i))
+            .collect()
     }
 }

@@ -21,10 +21,16 @@ pub(crate) fn in_build_script() -> bool {
 
 /// The per-user cache.
 fn cache_folder() -> PathBuf {
-    let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let variable = |name| {
+        env::var_os(name)
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    };
     let folder = variable("WARPSMITH_CACHE").unwrap_or_else(|| {
         let home = || env::home_dir().unwrap_or_default().join(".cache");
-        variable("XDG_CACHE_HOME").unwrap_or_else(home).join("warpsmith")
+        variable("XDG_CACHE_HOME")
+            .unwrap_or_else(home)
+            .join("warpsmith")
     });
     std::path::absolute(&folder).unwrap_or(folder)
 }
@@ -67,11 +73,19 @@ fn announce(step: &str) {
 /// Whether cargo is set to work offline, by its configuration, its environment or its flag.
 fn offline(rust: &Rust) -> Result<bool> {
     let mut config = rust.cargo();
-    config.args(["-Zunstable-options", "config", "get", "--format=json-value", "net.offline"]);
+    config.args([
+        "-Zunstable-options",
+        "config",
+        "get",
+        "--format=json-value",
+        "net.offline",
+    ]);
     // Cargo does not pass its flags on to build scripts.
     let parent = format!("/proc/{}/cmdline", std::os::unix::process::parent_id());
     let words = fs::read_to_string(parent).unwrap_or_default();
-    let flagged = words.split('\0').any(|word| matches!(word, "--offline" | "--frozen"));
+    let flagged = words
+        .split('\0')
+        .any(|word| matches!(word, "--offline" | "--frozen"));
     Ok(flagged || String::from_utf8_lossy(&run(&mut config)?.stdout).contains("true"))
 }
 
@@ -96,7 +110,12 @@ impl Package {
         let program = client.get_program().display().to_string();
         announce(&format!("fetching {} with {program}", self.what));
         let progress = || terminal().map_or_else(|| std::io::stderr().into(), Stdio::from);
-        match client.stdin(Stdio::null()).stdout(progress()).stderr(progress()).status() {
+        match client
+            .stdin(Stdio::null())
+            .stdout(progress())
+            .stderr(progress())
+            .status()
+        {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => Err(self.missing(format!("`{program}` could not fetch it ({status})"))),
             Err(error) => Err(self.missing(format!("`{program}` could not be run: {error}"))),

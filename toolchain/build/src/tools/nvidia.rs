@@ -21,7 +21,9 @@ pub(crate) struct Nvidia {
 impl Nvidia {
     /// The files of an installed toolkit of at least `release`, else those of NVIDIA's wheels.
     pub(crate) fn find(rust: &Rust, release: Version) -> Result<Self> {
-        let named = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"].into_iter().filter_map(env::var_os);
+        let named = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"]
+            .into_iter()
+            .filter_map(env::var_os);
         let ptxas = on_path("ptxas").and_then(|path| path.canonicalize().ok());
         let roots = named
             .map(PathBuf::from)
@@ -60,10 +62,14 @@ impl Nvidia {
             let mut pip = Command::new("python3");
             pip.args(["-m", "pip", "install", "--no-deps", "--only-binary=:all:"]);
             pip.arg("--target").arg(&unpacked).args(&wheels);
-            pip.env("PIP_ROOT_USER_ACTION", "ignore").env("PIP_USER", "false");
+            pip.env("PIP_ROOT_USER_ACTION", "ignore")
+                .env("PIP_USER", "false");
             package.fetch(rust, pip.env("PIP_REQUIRE_VIRTUALENV", "false"))?;
 
-            let (from, to) = (Self::under(&unpacked.join("nvidia/cu13")), Self::under(folder));
+            let (from, to) = (
+                Self::under(&unpacked.join("nvidia/cu13")),
+                Self::under(folder),
+            );
             for (from, to) in [(from.ptxas, to.ptxas), (from.libdevice, to.libdevice)] {
                 fs::create_dir_all(to.parent().unwrap_or(folder)).at(&to)?;
                 fs::rename(&from, to).at(from)?;

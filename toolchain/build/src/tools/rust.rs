@@ -21,8 +21,10 @@ pub(crate) const LIBRARY_SOURCE: &str = "/rustc/library";
 
 /// Flags that leave every optimisation of control flow to the back end. rustc does not know that
 /// barriers and shuffles are convergent, so its own passes would copy them into branches.
-pub(crate) const UNOPTIMISED: [&str; 2] =
-    ["-Zmir-enable-passes=-JumpThreading", "-Cno-prepopulate-passes"];
+pub(crate) const UNOPTIMISED: [&str; 2] = [
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cno-prepopulate-passes",
+];
 
 /// A Rust toolchain of the right release.
 pub(crate) struct Rust {
@@ -67,8 +69,12 @@ impl Rust {
                 cargo.env_remove(name);
             }
         }
-        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("OUT_DIR");
-        cargo.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("CARGO_INCREMENTAL");
+        cargo
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env_remove("OUT_DIR");
+        cargo
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .env_remove("CARGO_INCREMENTAL");
         cargo.env("RUSTC", self.root.join("bin/rustc"));
         cargo.env("RUSTC_BOOTSTRAP", "1");
         cargo
@@ -119,13 +125,20 @@ impl Rust {
         let Err(error) = package.fetch(self, &mut rustup) else {
             return Ok(own);
         };
-        let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path).ok_or(error)?;
+        let conda = ["micromamba", "mamba", "conda"]
+            .into_iter()
+            .find_map(on_path)
+            .ok_or(error)?;
         cached(&conda_name, |folder| {
             let mut conda = Command::new(conda);
             conda.args(["create", "--yes", "--no-deps", "--override-channels"]);
-            conda.args(["--channel", "conda-forge", "--prefix"]).arg(folder);
+            conda
+                .args(["--channel", "conda-forge", "--prefix"])
+                .arg(folder);
             package.fetch(self, conda.arg(format!("rust-src={RUST_RELEASE}")))?;
-            fs::metadata(folder.join(WITHIN)).at(folder.join(WITHIN)).map(drop)
+            fs::metadata(folder.join(WITHIN))
+                .at(folder.join(WITHIN))
+                .map(drop)
         })?;
         Ok(from_conda)
     }

@@ -12,12 +12,18 @@ const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
 
 pub(in crate::backend) fn place(module: Module) -> Result<()> {
-    module.variables().into_iter().try_for_each(|variable| move_static(module, variable))?;
+    module
+        .variables()
+        .into_iter()
+        .try_for_each(|variable| move_static(module, variable))?;
 
     // `shared_array!`: one variable for each place and type. The key is a constant `TypeId`.
     let mut arrays = HashMap::new();
     for call in module.calls_to("__warpsmith_shared") {
-        let key = call.operand(0).initializer().expect("the key is a constant");
+        let key = call
+            .operand(0)
+            .initializer()
+            .expect("the key is a constant");
         let array = arrays.entry(key).or_insert_with(|| {
             let array = shared_bytes(module, "__warpsmith_shared_array", number(call, 1).max(1));
             array.set_alignment(number(call, 2) as u32);
@@ -32,7 +38,9 @@ pub(in crate::backend) fn place(module: Module) -> Result<()> {
     for call in module.calls_to("__warpsmith_dynamic_shared") {
         let align = number(call, 0);
         let name = format!("__warpsmith_dynamic_shared_{align}");
-        let start = module.variable(&name).unwrap_or_else(|| shared_bytes(module, &name, 0));
+        let start = module
+            .variable(&name)
+            .unwrap_or_else(|| shared_bytes(module, &name, 0));
         start.set_alignment(align as u32);
         call.replace(generic(start));
     }
@@ -49,12 +57,18 @@ fn move_static(module: Module, variable: Value) -> Result<()> {
     };
     let Some(initializer) = variable.initializer() else {
         let name = variable.rust_name();
-        return Err(format!("error: `{name}` has an address space but no definition"));
+        return Err(format!(
+            "error: `{name}` has an address space but no definition"
+        ));
     };
     let (name, ty) = (variable.name(), variable.value_type());
     variable.set_name("");
     let moved = module.add_variable(&name, ty, space);
-    moved.set_initializer(if space == SHARED { ty.undefined() } else { initializer });
+    moved.set_initializer(if space == SHARED {
+        ty.undefined()
+    } else {
+        initializer
+    });
     moved.set_alignment(variable.alignment());
     moved.set_linkage(variable.linkage());
     variable.replace_uses(generic(moved));
@@ -71,5 +85,7 @@ fn generic(variable: Value) -> Value {
 }
 
 fn number(call: Value, index: u32) -> u64 {
-    call.operand(index).as_u64().expect("`cuda_std` passes a constant")
+    call.operand(index)
+        .as_u64()
+        .expect("`cuda_std` passes a constant")
 }

@@ -18,7 +18,10 @@ pub(in crate::backend) fn mark(module: Module) {
         Some(asm) => asm.asm_has_side_effects(),
         None => callee.as_function().is_none(),
     };
-    for call in module.instructions().filter(|i| i.callee().is_some_and(needs_mark)) {
+    for call in module
+        .instructions()
+        .filter(|i| i.callee().is_some_and(needs_mark))
+    {
         call.add_call_attribute(FUNCTION, convergent);
     }
 }

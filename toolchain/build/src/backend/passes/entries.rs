@@ -34,10 +34,18 @@ pub(in crate::backend) fn is_kernel_symbol(name: &str) -> bool {
 #[derive(Clone, Copy)]
 enum Parameter {
     /// Zero-sized, so not passed at all.
-    Absent { align: u64 },
-    Bytes { size: u64, align: u64 },
+    Absent {
+        align: u64,
+    },
+    Bytes {
+        size: u64,
+        align: u64,
+    },
     Scalar(Type),
-    Slice { align: u64, read_only: bool },
+    Slice {
+        align: u64,
+        read_only: bool,
+    },
 }
 
 impl Parameter {
@@ -47,7 +55,10 @@ impl Parameter {
             (2, 4) => Self::Scalar(context().f32()),
             (2, _) => Self::Scalar(context().f64()),
             (3, _) => Self::Scalar(context().pointer(0)),
-            (4, _) => Self::Slice { align, read_only: read_only != 0 },
+            (4, _) => Self::Slice {
+                align,
+                read_only: read_only != 0,
+            },
             (_, 0) => Self::Absent { align },
             _ => Self::Bytes { size, align },
         }
@@ -68,7 +79,10 @@ impl Parameter {
                 if read_only {
                     attributes.extend(["noalias", "readonly"].map(Attribute::flag));
                 }
-                vec![(context().pointer(0), attributes), (context().int(64), vec![])]
+                vec![
+                    (context().pointer(0), attributes),
+                    (context().int(64), vec![]),
+                ]
             }
         }
     }
@@ -99,8 +113,11 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
         };
         let (name, rest) = id.split_once(';').unwrap_or_default();
         let place = rest.rsplit_once(';').unwrap_or_default().0.to_owned();
-        let body = module.function(&format!("{BODY}{id}")).expect("the macro makes both");
-        if let Some((other, ..)) = found.insert(name.to_owned(), (place.clone(), descriptor, body)) {
+        let body = module
+            .function(&format!("{BODY}{id}"))
+            .expect("the macro makes both");
+        if let Some((other, ..)) = found.insert(name.to_owned(), (place.clone(), descriptor, body))
+        {
             return Err(format!(
                 "error: two kernels are named `{name}`\n --> {other}\n --> {place}\n  \
                  = help: PTX has no modules, so rename one of them"
@@ -115,12 +132,26 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
                  --> {place}\n  = help: rename one of them"
             ));
         }
-        let bytes = descriptor.initializer().expect("it is a definition").bytes();
+        let bytes = descriptor
+            .initializer()
+            .expect("it is a definition")
+            .bytes();
         descriptor.delete_variable();
-        let words: Vec<_> = bytes.as_chunks().0.iter().map(|&w| u64::from_le_bytes(w)).collect();
-        let (&[fingerprint, max_threads, min_blocks, floats], parameters) =
-            words.split_first_chunk().expect("a descriptor has a header");
-        let parameters: Vec<_> = parameters.as_chunks().0.iter().map(Parameter::decode).collect();
+        let words: Vec<_> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&w| u64::from_le_bytes(w))
+            .collect();
+        let (&[fingerprint, max_threads, min_blocks, floats], parameters) = words
+            .split_first_chunk()
+            .expect("a descriptor has a header");
+        let parameters: Vec<_> = parameters
+            .as_chunks()
+            .0
+            .iter()
+            .map(Parameter::decode)
+            .collect();
 
         let entry = wrap(module, &name, &parameters, body);
         for (key, bound) in [("nvvm.maxntid", max_threads), ("nvvm.minctasm", min_blocks)] {
@@ -128,7 +159,11 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
                 entry.add_attribute(FUNCTION, Attribute::text(key, &bound.to_string()));
             }
         }
-        Ok(Kernel { name, fingerprint, floats: Floats::decode(floats) })
+        Ok(Kernel {
+            name,
+            fingerprint,
+            floats: Floats::decode(floats),
+        })
     };
     found.into_iter().map(build).collect()
 }
@@ -155,7 +190,8 @@ fn wrap(module: Module, name: &str, parameters: &[Parameter], body: Value) -> Va
     let builder = Builder::before(blocks[0].instructions()[0]);
     let mut values = (0..types.len() as u32).map(|index| entry.parameter(index));
     for (index, parameter) in (0..).zip(parameters) {
-        body.parameter(index).replace_uses(parameter.receive(builder, &mut values));
+        body.parameter(index)
+            .replace_uses(parameter.receive(builder, &mut values));
     }
     entry.set_subprogram(body.subprogram());
     body.delete_function();

@@ -11,8 +11,9 @@ use super::entries::{ENTRY, Kernel};
 use crate::llvm::{Attribute, Builder, FUNCTION, Linkage, Module, Opcode, TargetMachine, Value};
 
 /// The ways in which arithmetic may differ from the CPU's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) struct Floats {
     pub(crate) fuse: bool,
     pub(crate) flush: bool,
@@ -25,7 +26,13 @@ impl Floats {
     /// From a descriptor: 0 for exact, 1 for `fuse`, 2 for `fast_math`.
     pub(super) fn decode(level: u64) -> Self {
         let fast = level == 2;
-        Self { fuse: level >= 1, flush: fast, fast_div: fast, fast_sqrt: fast, fast_functions: fast }
+        Self {
+            fuse: level >= 1,
+            flush: fast,
+            fast_div: fast,
+            fast_sqrt: fast,
+            fast_functions: fast,
+        }
     }
 
     fn or(self, other: Self) -> Self {
@@ -47,10 +54,16 @@ const APPROXIMATE: u32 = 1 << 6;
 const FLUSH: &str = "warpsmith-flush";
 
 /// The libdevice functions that have a `__nv_fast_` form.
-const FAST_FUNCTIONS: [&str; 9] =
-    ["cosf", "exp10f", "expf", "log10f", "log2f", "logf", "powf", "sinf", "tanf"];
+const FAST_FUNCTIONS: [&str; 9] = [
+    "cosf", "exp10f", "expf", "log10f", "log2f", "logf", "powf", "sinf", "tanf",
+];
 
-pub(in crate::backend) fn relax(machine: TargetMachine, module: Module, kernels: &[Kernel], all: Floats) {
+pub(in crate::backend) fn relax(
+    machine: TargetMachine,
+    module: Module,
+    kernels: &[Kernel],
+    all: Floats,
+) {
     let groups: BTreeSet<_> = kernels.iter().map(|kernel| kernel.floats.or(all)).collect();
     let mut groups = groups.into_iter();
     let Some(first) = groups.next() else {
@@ -58,8 +71,14 @@ pub(in crate::backend) fn relax(machine: TargetMachine, module: Module, kernels:
     };
     let copies: Vec<_> = groups.map(|floats| (module.duplicate(), floats)).collect();
     for &(module, floats) in [(module, first)].iter().chain(&copies) {
-        for kernel in kernels.iter().filter(|kernel| kernel.floats.or(all) != floats) {
-            module.function(&kernel.name).into_iter().for_each(Value::delete_function);
+        for kernel in kernels
+            .iter()
+            .filter(|kernel| kernel.floats.or(all) != floats)
+        {
+            module
+                .function(&kernel.name)
+                .into_iter()
+                .for_each(Value::delete_function);
         }
         if floats != Floats::default() {
             apply(module, floats);
@@ -92,7 +111,10 @@ fn apply(module: Module, floats: Floats) {
             }
         }
     }
-    let (single, sqrt) = (crate::llvm::context().f32(), module.function("llvm.sqrt.f32"));
+    let (single, sqrt) = (
+        crate::llvm::context().f32(),
+        module.function("llvm.sqrt.f32"),
+    );
     for instruction in module.instructions().filter(|i| i.takes_fast_math_flags()) {
         let divides = instruction.opcode() == Opcode::FDIV && instruction.ty() == single;
         let roots = sqrt.is_some() && instruction.callee() == sqrt;

@@ -29,8 +29,13 @@ fn library_call(instruction: Value) -> Option<(String, Vec<Value>)> {
     let is_wide = |ty: Type| ty.int_bits().is_some_and(|bits| bits == 128);
     // libm's suffix for a float type, and compiler-rt's.
     let suffixes = |ty: Type| {
-        let table = [(context().f32(), ("f", "sf")), (context().f64(), ("", "df"))];
-        table.into_iter().find_map(|(float, suffixes)| (float == ty).then_some(suffixes))
+        let table = [
+            (context().f32(), ("f", "sf")),
+            (context().f64(), ("", "df")),
+        ];
+        table
+            .into_iter()
+            .find_map(|(float, suffixes)| (float == ty).then_some(suffixes))
     };
     let (name, count) = match opcode {
         Opcode::FREM => (format!("__nv_fmod{}", suffixes(result)?.0), 2),

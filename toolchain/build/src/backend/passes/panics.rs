@@ -24,6 +24,9 @@ pub(in crate::backend) fn redirect(module: Module) {
             function.add_attribute(FUNCTION, Attribute::flag("alwaysinline"));
         } else if name.contains("4core") && REPLACED.contains(&&*function.rust_name()) {
             let name = format!("{REPLACEMENT}{}", function.rust_name());
+            for call in function.calls() {
+                call.remove_call_attribute(FUNCTION, Attribute::kind("noinline"));
+            }
             function.replace_uses(module.declare(&name, function.value_type()));
             function.delete_function();
         }

@@ -1,0 +1,1 @@
+//! Crates of kernels for tests to build.
