@@ -46,6 +46,7 @@ macro_rules! on_device {
 
 #[doc(hidden)]
 pub mod abi;
+pub mod async_copy;
 mod each;
 mod float;
 pub mod hint;

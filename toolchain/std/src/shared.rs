@@ -48,6 +48,28 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
     })
 }
 
+/// The address within shared memory of a pointer into it, as PTX's `.shared` operands take it.
+#[cfg(target_feature = "compute_80")]
+#[inline(always)]
+pub(crate) fn address_of<T>(pointer: *const T) -> u32 {
+    unsafe extern "C" {
+        /// The builder turns this call into a cast.
+        safe fn __warpsmith_shared_address(pointer: *const u8) -> u32;
+    }
+    __warpsmith_shared_address(pointer.cast())
+}
+
+/// Like [`address_of`], for global memory.
+#[cfg(target_feature = "compute_80")]
+#[inline(always)]
+pub(crate) fn global_address_of<T>(pointer: *const T) -> u64 {
+    unsafe extern "C" {
+        /// The builder turns this call into a cast.
+        safe fn __warpsmith_global_address(pointer: *const u8) -> u64;
+    }
+    __warpsmith_global_address(pointer.cast())
+}
+
 /// `T`'s alignment, and enough for [`Wide`](crate::Wide) accesses.
 #[cfg(target_os = "cuda")]
 const fn wide_alignment<T>() -> usize {

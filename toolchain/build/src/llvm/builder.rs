@@ -14,6 +14,8 @@ impl Builder {
         fn set_location(self, location: Option<Metadata>) = LLVMSetCurrentDebugLocation2;
         fn raw_alloca(self, ty: Type, name: *const c_char) -> Value = LLVMBuildAlloca;
         fn raw_offset(self, ty: Type, base: Value, indices: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildInBoundsGEP2;
+        fn raw_cast_space(self, pointer: Value, to: Type, name: *const c_char) -> Value = LLVMBuildAddrSpaceCast;
+        fn raw_to_integer(self, pointer: Value, to: Type, name: *const c_char) -> Value = LLVMBuildPtrToInt;
         fn raw_call(self, ty: Type, callee: Value, arguments: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildCall2;
     }
 
@@ -37,6 +39,12 @@ impl Builder {
     pub fn offset(self, base: Value, bytes: u64) -> Value {
         let index = context().int(64).constant(bytes);
         self.raw_offset(context().int(8), base, &raw const index, 1, UNNAMED)
+    }
+
+    /// What `pointer` is called within the address space `space`, as an `integer`.
+    pub fn address_in(self, space: u32, pointer: Value, integer: Type) -> Value {
+        let narrowed = self.raw_cast_space(pointer, context().pointer(space), UNNAMED);
+        self.raw_to_integer(narrowed, integer, UNNAMED)
     }
 
     /// Calls the function `name`, declaring it if it is new.

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use crate::backend::Result;
-use crate::llvm::{Linkage, Module, Value, context};
+use crate::llvm::{Builder, Linkage, Module, Value, context};
 
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
@@ -43,6 +43,16 @@ pub(in crate::backend) fn place(module: Module) -> Result<()> {
             .unwrap_or_else(|| shared_bytes(module, &name, 0));
         start.set_alignment(align as u32);
         call.replace(generic(start));
+    }
+
+    // Inline PTX takes addresses within a space. As casts, they cancel with those made above.
+    for (name, space) in [
+        ("__warpsmith_global_address", GLOBAL),
+        ("__warpsmith_shared_address", SHARED),
+    ] {
+        for call in module.calls_to(name) {
+            call.replace(Builder::before(call).address_in(space, call.operand(0), call.ty()));
+        }
     }
     Ok(())
 }
