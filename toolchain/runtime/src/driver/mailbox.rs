@@ -10,7 +10,7 @@ use cust::sys::{self, CUdeviceptr, CUlimit, CUmodule};
 use parking_lot::Mutex;
 
 use super::{Driver, Status, driver, functions as cu};
-use crate::Panic;
+use crate::{Error, Panic};
 
 /// The inboxes of all loaded modules, and full ones whose context a panic has poisoned.
 static INBOXES: Mutex<Vec<Arc<Inbox>>> = Mutex::new(Vec::new());
@@ -195,19 +195,28 @@ impl Inbox {
     fn take(&self) -> Option<Panic> {
         let panic = Panic::from(&self.read()?);
         if simulated() {
-            // SAFETY: the launch that wrote the report is over.
-            unsafe { self.page.write_bytes(0, 1) };
-            _ = self.announce();
+            self.empty();
         } else {
             self.reported.store(true, Relaxed);
         }
         Some(panic)
     }
 
+    fn empty(&self) {
+        // SAFETY: the simulated launch that wrote to the page is over.
+        unsafe { self.page.write_bytes(0, 1) };
+        _ = self.announce();
+    }
+
     /// Runs a simulated launch, and takes its report before another can overwrite it.
-    pub(crate) fn watch<T>(&self, launch: impl FnOnce() -> T) -> (T, Option<Panic>) {
+    pub(crate) fn watch(&self, launch: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
         let _alone = self.launching.lock();
-        (launch(), self.take())
+        launch().map_err(|error| {
+            let panic = self.read().map(|mailbox| Box::new(Panic::from(&mailbox)));
+            // Another fault may have stopped a thread halfway through its report.
+            self.empty();
+            panic.map_or(error, Error::Panic)
+        })
     }
 }
 

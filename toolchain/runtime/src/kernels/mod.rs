@@ -182,10 +182,7 @@ impl Kernels {
             }
         };
         let launched = match &module.inbox {
-            Some(inbox) if context.simulated => match inbox.watch(run) {
-                (_, Some(panic)) => Err(Error::Panic(Box::new(panic))),
-                (launched, None) => launched,
-            },
+            Some(inbox) if context.simulated => inbox.watch(run),
             _ => run(),
         };
         match launched {

@@ -1,0 +1,35 @@
+//! The race of any matrix product against cuBLAS.
+
+use anyhow::{Context, Result};
+use cpu::check::Product;
+use cpu::data;
+use warpsmith::Buffer;
+
+use super::cublas::Element;
+use super::{Outcome, Rig, Work};
+
+impl Rig {
+    /// Checks `ours(a, b, c)` on normal random data, and races it against cuBLAS's best algorithm.
+    pub fn race_product<T: Element>(
+        &self,
+        product: Product,
+        mut ours: impl FnMut(&Buffer<T>, &Buffer<T>, &mut Buffer<T>) -> cpu::Result<()>,
+    ) -> Result<Outcome> {
+        let (device, [a_len, b_len, c_len]) = (&self.device, product.lengths());
+        let (host_a, host_b) = (data::normal::<T>(1, a_len), data::normal::<T>(2, b_len));
+        let (a, b) = (device.upload(&host_a)?, device.upload(&host_b)?);
+        let (mut c, mut peer_c) = (device.filled(T::NAN, c_len)?, device.filled(T::NAN, c_len)?);
+        let check = |c: &Buffer<T>| anyhow::Ok(product.check(&host_a, &host_b, &c.to_vec()?)?);
+
+        ours(&a, &b, &mut c)?;
+        let error = check(&c)?;
+        let peers = self.cublas()?.products(product, &a, &b, &mut peer_c)?;
+        let work = Work::Operations(product.operations());
+        let outcome = self.race(work, || Ok(ours(&a, &b, &mut c)?), peers)?;
+        let peer_error = check(&peer_c).context("the peer failed its check")?;
+        Ok(Outcome {
+            errors: Some([error, peer_error]),
+            ..outcome
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Checks of a device's results against the host's, in f64.
+
+use rayon::prelude::*;
+
+use crate::data::Float;
+
+/// How many elements of a large product are recomputed.
+const SAMPLES: usize = 4096;
+
+/// An element that is not what it should be.
+#[derive(Debug, thiserror::Error)]
+#[error("wrong result: element {index} is {found:e}, but should be {expected:e} ± {tolerance:.1e}")]
+pub struct Mismatch {
+    index: usize,
+    found: f64,
+    expected: f64,
+    tolerance: f64,
+}
+
+impl Mismatch {
+    fn check(index: usize, found: f64, expected: f64, tolerance: f64) -> Result<(), Self> {
+        let is_close = (found - expected).abs() <= tolerance;
+        if is_close {
+            Ok(())
+        } else {
+            Err(Self {
+                index,
+                found,
+                expected,
+                tolerance,
+            })
+        }
+    }
+}
+
+/// Checks that `found` has one element for each of `a`, and that it is the f32 sum exactly.
+pub fn sum(a: &[f32], b: &[f32], found: &[f32]) -> Result<(), Mismatch> {
+    (0..a.len())
+        .into_par_iter()
+        .try_for_each(|i| Mismatch::check(i, found[i].into(), (a[i] + b[i]).into(), 0.0))
+}
+
+/// The shape of `batch` products C = A·B of dense row-major matrices, with C of `m` × `n`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Product {
+    /// How many products there are, one after another in each buffer.
+    pub batch: usize,
+    /// The rows of A and C.
+    pub m: usize,
+    /// The columns of B and C.
+    pub n: usize,
+    /// The columns of A and the rows of B.
+    pub k: usize,
+    /// A is stored as its transpose, `k` × `m`.
+    pub a_transposed: bool,
+    /// B is stored as its transpose, `n` × `k`.
+    pub b_transposed: bool,
+}
+
+impl Product {
+    /// One product, with neither operand transposed.
+    pub fn new(m: usize, n: usize, k: usize) -> Self {
+        Self {
+            batch: 1,
+            m,
+            n,
+            k,
+            a_transposed: false,
+            b_transposed: false,
+        }
+    }
+
+    /// The lengths of the buffers of A, B and C.
+    pub fn lengths(&self) -> [usize; 3] {
+        [self.m * self.k, self.k * self.n, self.m * self.n].map(|len| len * self.batch)
+    }
+
+    /// The floating-point operations of the plain algorithm.
+    pub fn operations(&self) -> f64 {
+        2.0 * self.lengths()[2] as f64 * self.k as f64
+    }
+
+    /// Checks a product of finite inputs that was summed in f32 or better, and returns its relative
+    /// error, ‖c − exact‖ / ‖exact‖.
+    ///
+    /// A small `c` is recomputed whole. Of a large one, every element must be finite, and a seeded
+    /// sample is recomputed that includes the corners and favours the last row and column.
+    pub fn check<T: Float>(&self, a: &[T], b: &[T], c: &[T]) -> Result<f64, Mismatch> {
+        assert_eq!(
+            [a.len(), b.len(), c.len()],
+            self.lengths(),
+            "lengths of A, B and C"
+        );
+        let mut indices = self.sample();
+        indices.extend(
+            c.par_iter()
+                .position_first(|&value| !value.into().is_finite()),
+        );
+
+        let rounding = T::EPSILON.into();
+        let summing = 2.0 * (1.0 + (self.k as f64).sqrt()) * rounding.min(f32::EPSILON.into());
+        let squares = indices.into_par_iter().map(|index| {
+            let (exact, magnitude) = self.element(a, b, index);
+            let found = c[index].into();
+            Mismatch::check(
+                index,
+                found,
+                exact,
+                summing * magnitude + rounding * exact.abs(),
+            )?;
+            Ok(((found - exact).powi(2), exact.powi(2)))
+        });
+        let (error, norm) = squares.try_reduce(|| (0.0, 0.0), |x, y| Ok((x.0 + y.0, x.1 + y.1)))?;
+        Ok((error / norm.max(f64::MIN_POSITIVE)).sqrt())
+    }
+
+    fn sample(&self) -> Vec<usize> {
+        let (m, n, len) = (self.m, self.n, self.lengths()[2]);
+        if len.saturating_mul(self.k) <= 1 << 24 || len <= SAMPLES {
+            return (0..len).collect();
+        }
+        let mut random = fastrand::Rng::with_seed(len as u64);
+        let mut pick = |side: usize| {
+            if random.u8(..8) == 0 {
+                side - 1
+            } else {
+                random.usize(..side)
+            }
+        };
+        let drawn = (0..SAMPLES).map(|_| (pick(self.batch) * m + pick(m)) * n + pick(n));
+        drawn.chain([0, n - 1, len - n, len - 1]).collect()
+    }
+
+    /// One element of C, and the sum of its terms' magnitudes.
+    fn element<T: Float>(&self, a: &[T], b: &[T], index: usize) -> (f64, f64) {
+        let Self { m, n, k, .. } = *self;
+        let (batch, row, column) = (index / (m * n), index / n % m, index % n);
+        let (a, b) = (&a[batch * m * k..], &b[batch * k * n..]);
+        (0..k).fold((0.0, 0.0), |(sum, magnitude), p| {
+            let a: f64 = a[if self.a_transposed {
+                p * m + row
+            } else {
+                row * k + p
+            }]
+            .into();
+            let b: f64 = b[if self.b_transposed {
+                column * k + p
+            } else {
+                p * n + column
+            }]
+            .into();
+            (sum + a * b, magnitude + (a * b).abs())
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! Host functions for the kernels in `gpu`, and the means to check their results.
+
+pub mod check;
+pub mod data;
+
+use warpsmith::{Device, Kernels, Launch, Slice, SliceMut};
+
+/// The result of a host function.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a host function failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An operand's length does not fit the others, or the stated shape. Nothing was launched.
+    #[error("`{operand}` has {len} elements, but must have {expected}")]
+    Length {
+        /// The parameter's name.
+        operand: &'static str,
+        /// Its length.
+        len: usize,
+        /// The length that the shape implies.
+        expected: u128,
+    },
+    /// The device or a kernel failed.
+    #[error(transparent)]
+    Device(#[from] warpsmith::Error),
+}
+
+/// Loads the kernels of `gpu`.
+pub fn load(device: &Device) -> warpsmith::Result<Kernels> {
+    device.load(warpsmith::include_kernels!("gpu"))
+}
+
+/// Queues `sum[i] = a[i] + b[i]`.
+pub fn vector_add<'a>(
+    kernels: &Kernels,
+    a: impl Into<Slice<'a, f32>>,
+    b: impl Into<Slice<'a, f32>>,
+    sum: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let (a, b, sum) = (a.into(), b.into(), sum.into());
+    expect_len("b", b.len(), &[a.len()])?;
+    expect_len("sum", sum.len(), &[a.len()])?;
+    Ok(kernels.launch(Launch::over(a.len()), gpu::vector_add(a, b, sum))?)
+}
+
+/// Checks that an operand has exactly the elements of this shape.
+fn expect_len(operand: &'static str, len: usize, shape: &[usize]) -> Result<()> {
+    let expected = shape
+        .iter()
+        .fold(1u128, |product, &side| product.saturating_mul(side as u128));
+    if len as u128 == expected {
+        Ok(())
+    } else {
+        Err(Error::Length {
+            operand,
+            len,
+            expected,
+        })
+    }
+}
