@@ -21,16 +21,19 @@ pub(crate) struct Nvidia {
 impl Nvidia {
     /// The files of an installed toolkit of at least `release`, else those of NVIDIA's wheels.
     pub(crate) fn find(rust: &Rust, release: Version) -> Result<Self> {
-        let named = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"]
-            .into_iter()
-            .filter_map(env::var_os);
-        let ptxas = on_path("ptxas").and_then(|path| path.canonicalize().ok());
-        let roots = named
+        let variables = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"].into_iter();
+        let mut roots: Vec<_> = variables
+            .filter_map(env::var_os)
             .map(PathBuf::from)
-            .chain(ptxas.and_then(|path| Some(path.ancestors().nth(2)?.to_owned())))
-            .chain(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));
+            .collect();
+        if roots.is_empty() {
+            let ptxas = on_path("ptxas").and_then(|path| path.canonicalize().ok());
+            roots.extend(ptxas.and_then(|path| Some(path.ancestors().nth(2)?.to_owned())));
+            roots.extend(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));
+        }
         let installed = roots
-            .map(|root| Self::under(&root))
+            .iter()
+            .map(|root| Self::under(root))
             .find(|tools| tools.libdevice.exists() && tools.release() >= Some(release));
         installed.map_or_else(|| Self::from_wheels(rust), Ok)
     }

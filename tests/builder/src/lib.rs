@@ -1,1 +1,0 @@
-//! Crates of kernels for tests to build.

@@ -1,0 +1,5 @@
+//! An `xtask` for the tests to run.
+
+fn main() -> std::process::ExitCode {
+    cargo_warpsmith::main()
+}

@@ -1,0 +1,117 @@
+//! PTX is never stale, and never rebuilt without need.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
+
+use crate::scratch::{Scratch, assert_has, assert_lacks, entry, repository, succeeds};
+
+fn storing(value: impl std::fmt::Display) -> String {
+    format!("#[kernel] pub unsafe fn store(out: *mut u32) {{ unsafe {{ *out = {value} }} }}")
+}
+
+#[test]
+fn with_no_change_nothing_is_compiled() {
+    let scratch = Scratch::new("unchanged", &storing(7001));
+    let built = || {
+        fs::metadata(scratch.builder().build().unwrap())
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
+    let first = built();
+    assert_lacks(&succeeds(&mut scratch.build_ptx()), &["Compiling"]);
+    assert_eq!(built(), first);
+}
+
+#[test]
+fn an_edit_reaches_the_next_cargo_test() {
+    let scratch = Scratch::new("edited", &storing("1000 + helper::N"));
+    scratch.manifest("helper = { path = 'a helper' }");
+    scratch.package("a helper", "helper", "");
+    let set_helper =
+        |n: u32| scratch.write("a helper/src/n.rs", &format!("pub const N: u32 = {n};"));
+    scratch.write("a helper/src/lib.rs", "mod n; pub use n::N;");
+    set_helper(6001);
+
+    let builder = repository("toolchain/build");
+    scratch.write(
+        "host/Cargo.toml",
+        &format!(
+            "[package]\nname = 'host'\nedition = '2024'\n[workspace]\n[build-dependencies]\n\
+             cuda_builder = {{ package = 'warpsmith-build', path = {builder:?} }}"
+        ),
+    );
+    fs::copy(
+        repository("Cargo.lock"),
+        scratch.folder.join("host/Cargo.lock"),
+    )
+    .unwrap();
+    scratch.write(
+        "host/build.rs",
+        r#"fn main() {
+            let ptx = std::env::var("OUT_DIR").unwrap() + "/k.ptx";
+            cuda_builder::CudaBuilder::new("..").copy_to(ptx).build().unwrap();
+        }"#,
+    );
+    scratch.write(
+        "host/src/lib.rs",
+        r#"#[test] fn show() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/k.ptx"))) }"#,
+    );
+    let cargo_test = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["test", "--lib", "--", "--nocapture"]);
+        succeeds(cargo.current_dir(scratch.folder.join("host")))
+    };
+
+    assert_has(entry(&cargo_test(), "store"), &["7001"]);
+    set_helper(6002);
+    assert_has(entry(&cargo_test(), "store"), &["7002"]);
+    scratch.source(&storing("2000 + helper::N"));
+    succeeds(&mut scratch.build_ptx());
+    assert_has(entry(&cargo_test(), "store"), &["8002"]);
+    assert_lacks(&cargo_test(), &["Compiling"]);
+}
+
+#[test]
+fn builds_at_the_same_time_all_succeed() {
+    let scratch = Scratch::new("concurrent", &storing(7001));
+    thread::scope(|scope| {
+        for arch in ["sm_75", "sm_90a", "sm_75", "sm_90a"] {
+            let scratch = &scratch;
+            scope.spawn(move || {
+                succeeds(scratch.build_ptx().args(["--arch", arch]));
+                assert_has(
+                    &scratch.written(arch),
+                    &[&format!(".target {arch}\n"), "7001"],
+                );
+            });
+        }
+    });
+}
+
+#[test]
+fn a_killed_build_leaves_nothing_broken() {
+    let scratch = Scratch::new("interrupted", &storing(7000));
+    succeeds(&mut scratch.build_ptx());
+    for step in 1..=8 {
+        scratch.source(&storing(7000 + step));
+        let mut command = scratch.build_ptx();
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0);
+        let mut build = command.spawn().unwrap();
+        thread::sleep(Duration::from_millis(25 * step));
+        succeeds(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -KILL -{}", build.id())),
+        );
+        build.wait().unwrap();
+
+        succeeds(&mut scratch.build_ptx());
+        assert_has(&scratch.written("sm_75"), &[&(7000 + step).to_string()]);
+    }
+}

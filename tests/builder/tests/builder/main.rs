@@ -1,0 +1,7 @@
+//! The builder and `build-ptx`, on crates that the tests write. None of it needs a device.
+
+mod cache;
+mod codegen;
+mod crates;
+mod scratch;
+mod setup;
