@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 
 use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
-use crate::tools::{LIBRARY_SOURCE, Rust, TARGET, UNOPTIMISED};
+use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED};
 use crate::{CudaBuilder, NvvmArch, files};
 
 /// A crate of kernels, as its manifest describes it.
@@ -113,7 +113,14 @@ impl KernelCrate {
         arch: NvvmArch,
     ) -> Result<Command> {
         let mut flags = Vec::from(UNOPTIMISED.map(String::from));
-        flags.push(format!("--sysroot={}", rust.device_sysroot()?.display()));
+        let sysroot = rust.device_sysroot()?;
+        flags.push(format!("--sysroot={}", sysroot.display()));
+        let runtime = Rust::libraries_of(&sysroot).join(format!("lib{RUNTIME_CRATE}.rlib"));
+        flags.push(format!(
+            "--extern=force,noprelude:{RUNTIME_CRATE}={}",
+            runtime.display()
+        ));
+        flags.push("-Zunstable-options".into());
         // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
         flags.extend(
             [

@@ -6,7 +6,7 @@
 
 use core::arch::asm;
 use core::fmt::{self, Arguments, Write};
-use core::panic::{Location, PanicInfo};
+use core::panic::Location;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::mailbox::{Mailbox, Text};
@@ -106,12 +106,6 @@ fn report_formatted(message: Arguments<'_>, location: &Location<'_>) -> ! {
     let mailbox = claim();
     mailbox.message = text;
     send(mailbox, location)
-}
-
-#[panic_handler]
-fn handle(info: &PanicInfo<'_>) -> ! {
-    let location = info.location().unwrap_or(Location::caller());
-    report_formatted(format_args!("{}", info.message()), location)
 }
 
 /// Exports a replacement for each of `core`'s functions, with the signature of the original.

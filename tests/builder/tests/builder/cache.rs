@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
+use cuda_builder::CudaBuilder;
+
 use crate::scratch::{Scratch, assert_has, assert_lacks, entry, repository, succeeds};
 
 fn storing(value: impl std::fmt::Display) -> String {
@@ -15,7 +17,7 @@ fn storing(value: impl std::fmt::Display) -> String {
 fn with_no_change_nothing_is_compiled() {
     let scratch = Scratch::new("unchanged", &storing(7001));
     let built = || {
-        fs::metadata(scratch.builder().build().unwrap())
+        fs::metadata(CudaBuilder::new(&scratch.folder).build().unwrap())
             .unwrap()
             .modified()
             .unwrap()

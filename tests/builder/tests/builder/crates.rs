@@ -49,7 +49,7 @@ fn crates_build_without_warnings_whether_or_not_they_say_no_std() {
         scratch.write("src/lib.rs", &format!("{head}\r\n{kernel}\r\n"));
         scratch.write(
             "helper/src/lib.rs",
-            &format!("{head}\npub const N: u32 = {n};"),
+            &format!("{head}\npub const N: u32 = {n}; extern crate alloc;"),
         );
         assert_lacks(&succeeds(&mut scratch.build_ptx()), &["warning"]);
         assert_has(entry(&scratch.written("sm_75"), "k"), &[&n.to_string()]);

@@ -71,7 +71,7 @@ impl Scratch {
     }
 
     pub fn builder(&self) -> CudaBuilder {
-        CudaBuilder::new(&self.folder)
+        CudaBuilder::new(&self.folder).build_args(&["--quiet"])
     }
 
     /// The crate built for `sm_75` by `builder`.

@@ -73,7 +73,7 @@ impl Job {
         if let Some(path) = &self.ir {
             write(path, &module.to_text())?;
         }
-        write(&self.ptx, &machine.emit(module))?;
+        write(&self.ptx, &passes::line_tables::tidy(&machine.emit(module)))?;
         Ok(kernels
             .into_iter()
             .map(|kernel| (kernel.name, kernel.fingerprint))

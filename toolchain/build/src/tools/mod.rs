@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 pub(crate) use nvidia::Nvidia;
-pub(crate) use rust::{LIBRARY_SOURCE, RUST_RELEASE, Rust, TARGET, UNOPTIMISED};
+pub(crate) use rust::{LIBRARY_SOURCE, RUNTIME_CRATE, RUST_RELEASE, Rust, TARGET, UNOPTIMISED};
 
 use crate::error::{At, CudaBuilderError, Result, run};
 use crate::files;

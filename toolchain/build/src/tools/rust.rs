@@ -26,6 +26,23 @@ pub(crate) const UNOPTIMISED: [&str; 2] = [
     "-Cno-prepopulate-passes",
 ];
 
+/// The crate that is linked into every other, so that a `cdylib` dependency, which cargo links
+/// although nothing uses the result, has what rustc demands. The back end replaces every call that
+/// would reach this handler, and `cuda_std` overrides the allocator.
+pub(crate) const RUNTIME_CRATE: &str = "warpsmith_runtime";
+const RUNTIME_SOURCE: &str = r#"
+    #![no_std]
+    #![feature(allocator_internals)]
+    #![default_lib_allocator]
+    #[panic_handler]
+    fn unreachable(_: &core::panic::PanicInfo) -> ! {
+        unsafe extern "C" {
+            safe fn __warpsmith_unhandled_panic() -> !;
+        }
+        __warpsmith_unhandled_panic()
+    }
+"#;
+
 /// A Rust toolchain of the right release.
 pub(crate) struct Rust {
     root: PathBuf,
@@ -82,7 +99,10 @@ impl Rust {
 
     /// A sysroot with `core` and `alloc` as unoptimised bitcode.
     pub(crate) fn device_sysroot(&self) -> Result<PathBuf> {
-        let name = format!("sysroot-{RUST_RELEASE}-{}", files::digest(UNOPTIMISED));
+        let name = format!(
+            "sysroot-{RUST_RELEASE}-{}",
+            files::digest((UNOPTIMISED, RUNTIME_SOURCE))
+        );
         cached(&name, |folder| {
             let source = self.library_source()?;
             announce("compiling `core` and `alloc` for the GPU");
@@ -98,11 +118,24 @@ impl Rust {
                 .rustflag(remap)
                 .cargo(cargo)
                 .build_from_source(&source);
-            built.map(drop).map_err(|error| CudaBuilderError::Tool {
+            built.map_err(|error| CudaBuilderError::Tool {
                 program: "cargo".into(),
                 output: format!("{error:#}"),
-            })
+            })?;
+
+            let source = folder.join(format!("{RUNTIME_CRATE}.rs"));
+            fs::write(&source, RUNTIME_SOURCE).at(&source)?;
+            let mut rustc = Command::new(self.root.join("bin/rustc"));
+            rustc.args(["--edition=2024", "--crate-type=rlib", "--target", TARGET]);
+            rustc.arg("--out-dir").arg(Self::libraries_of(folder));
+            rustc.arg("--sysroot").arg(folder).arg(source);
+            stdout_of(rustc.env("RUSTC_BOOTSTRAP", "1")).map(drop)
         })
+    }
+
+    /// Where a sysroot keeps the device's libraries.
+    pub(crate) fn libraries_of(sysroot: &Path) -> PathBuf {
+        sysroot.join("lib/rustlib").join(TARGET).join("lib")
     }
 
     /// The standard library's source: the toolchain's own, else conda-forge's of the same release.
