@@ -106,6 +106,11 @@ impl<T: core::marker::Freeze> Probe<&[T]> {
     pub const READ_ONLY: bool = true;
 }
 
+#[cfg(target_os = "cuda")]
+impl<T: core::marker::Freeze> Probe<crate::Matrix<'_, T>> {
+    pub const READ_ONLY: bool = true;
+}
+
 pub trait Fallback<T> {
     const SHAPE: Shape = Shape::bytes::<T>();
     const READ_ONLY: bool = false;

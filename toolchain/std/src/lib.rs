@@ -47,12 +47,14 @@ macro_rules! on_device {
 #[doc(hidden)]
 pub mod abi;
 pub mod async_copy;
-mod each;
+mod cell;
 mod float;
 pub mod hint;
 #[cfg(not(target_os = "cuda"))]
 pub mod launch;
 pub mod mailbox;
+mod matrix;
+mod output;
 #[cfg(target_os = "cuda")]
 mod panic;
 mod plain;
@@ -60,10 +62,13 @@ pub mod shared;
 pub mod thread;
 mod wide;
 
-pub use each::{Each, EachIter};
+pub use bytemuck;
+pub use cell::{Cell, Cells};
 pub use float::GpuFloat;
 pub use glam;
 pub use half::{self, bf16, f16};
+pub use matrix::Matrix;
+pub use output::*;
 pub use plain::Plain;
 pub use warpsmith_macros::{Plain, address_space};
 pub use wide::Wide;
@@ -85,7 +90,9 @@ pub use wide::Wide;
 /// | parameter | in PTX | the launcher takes |
 /// |---|---|---|
 /// | `&[T]` | pointer, length | `&buffer` |
-/// | [`Each<T>`] | pointer, length | `&mut buffer` |
+/// | [`Each<T>`], [`PerBlock<T>`], [`Cells<T>`] | pointer, length | `&mut buffer` |
+/// | [`Matrix<T>`] | pointer, rows + 2^32 × columns | `(&buffer, [rows, columns])` |
+/// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
 /// | any other `Copy` type | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
 ///
@@ -100,5 +107,6 @@ pub use warpsmith_macros::kernel;
 
 /// What most kernels use.
 pub mod prelude {
+    pub use crate::{Cell, Cells, Each2d, Matrix, PerBlock, Tiles, shared};
     pub use crate::{Each, GpuFloat, Plain, f16, hint, kernel, thread};
 }

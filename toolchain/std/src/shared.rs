@@ -1,5 +1,82 @@
 //! Shared memory: fast, uninitialised, and one copy for each block.
 
+use bytemuck::AnyBitPattern;
+
+use crate::Cell;
+
+/// [`Cell`]s in shared memory, which hold unspecified values until they are set.
+///
+/// | form | type |
+/// |---|---|
+/// | `shared![T]` | `&Cell<T>` |
+/// | `shared![T; N]` | `&[Cell<T>; N]` |
+/// | `shared![T; ROWS, COLUMNS]` | `&[[Cell<T>; COLUMNS]; ROWS]` |
+///
+/// Each place where the macro is written has its own cells, and in a generic function so has each
+/// instance.
+///
+/// ```
+/// # use cuda_std::prelude::*;
+/// /// Reverses each run of 256 values, in blocks of 256 threads.
+/// #[kernel]
+/// pub fn reverse(values: Each<f32>) {
+///     let (run, t) = (shared![f32; 256], thread::thread_idx_x() as usize);
+///     for (_, value) in values {
+///         run[t].set(*value);
+///         thread::sync_threads();
+///         *value = run[255 - t].get();
+///         thread::sync_threads();
+///     }
+/// }
+/// ```
+#[macro_export]
+macro_rules! shared {
+    ($ty:ty) => {
+        &$crate::shared![$ty; 1][0]
+    };
+    ($ty:ty; $len:expr) => {
+        &$crate::shared![$ty; 1, $len][0]
+    };
+    ($ty:ty; $rows:expr, $columns:expr) => {
+        $crate::shared::cells::<$ty, { $rows }, { $columns }, _>(|| ())
+    };
+}
+
+/// What [`shared!`] expands to.
+#[doc(hidden)]
+#[inline(always)]
+pub fn cells<T: AnyBitPattern, const ROWS: usize, const COLUMNS: usize, Place>(
+    place: Place,
+) -> &'static [[Cell<T>; COLUMNS]; ROWS] {
+    // SAFETY: cells need no initialisation, and cannot be sent out of the block, which the memory
+    // outlives.
+    unsafe { &*storage(place) }
+}
+
+/// As many [`Cell`]s as fit in the shared memory whose size the launch chose.
+///
+/// Every call gives the same memory. Use `split_at` to make several arrays of it.
+#[inline(always)]
+pub fn dynamic<T: AnyBitPattern>() -> &'static [Cell<T>] {
+    const { assert!(size_of::<T>() > 0, "the elements must have a size") };
+    let len = dynamic_bytes() as usize / size_of::<T>();
+    // SAFETY: as for `cells`, and the launch gave the block this many bytes.
+    unsafe { core::slice::from_raw_parts(dynamic_shared_mem(), len) }
+}
+
+/// The size that the launch chose for its dynamic shared memory.
+#[inline(always)]
+pub(crate) fn dynamic_bytes() -> u32 {
+    on_device!({
+        let bytes;
+        // SAFETY: reads a special register.
+        unsafe {
+            core::arch::asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack));
+        }
+        bytes
+    })
+}
+
 /// A pointer to `N` uninitialised elements of type `T` in shared memory.
 ///
 /// Each place where the macro is written has its own array, and in a generic function so has each

@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{AnyBitPattern, Pod, Zeroable};
 
 use crate::Plain;
 
@@ -101,3 +101,5 @@ impl<T, const N: usize> DerefMut for Wide<T, N> {
 unsafe impl<T: Plain, const N: usize> Plain for Wide<T, N> {}
 // SAFETY: it holds only its elements.
 unsafe impl<T: Zeroable, const N: usize> Zeroable for Wide<T, N> {}
+// SAFETY: it holds only its elements.
+unsafe impl<T: AnyBitPattern, const N: usize> AnyBitPattern for Wide<T, N> {}

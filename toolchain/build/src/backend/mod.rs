@@ -55,6 +55,7 @@ impl Job {
         let kernels = passes::entries::build(module)?;
         passes::convergence::mark(module);
         passes::address_spaces::place(module)?;
+        passes::cells::lower(module);
         passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
         linker.complete(passes::libcalls::lower)?;

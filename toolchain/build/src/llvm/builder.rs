@@ -12,6 +12,8 @@ impl Builder {
         fn create(context: Context) -> Builder = LLVMCreateBuilderInContext;
         fn move_before(self, instruction: Value) = LLVMPositionBuilderBefore;
         fn set_location(self, location: Option<Metadata>) = LLVMSetCurrentDebugLocation2;
+        fn raw_load(self, ty: Type, address: Value, name: *const c_char) -> Value = LLVMBuildLoad2;
+        fn raw_freeze(self, value: Value, name: *const c_char) -> Value = LLVMBuildFreeze;
         fn raw_alloca(self, ty: Type, name: *const c_char) -> Value = LLVMBuildAlloca;
         fn raw_offset(self, ty: Type, base: Value, indices: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildInBoundsGEP2;
         fn raw_cast_space(self, pointer: Value, to: Type, name: *const c_char) -> Value = LLVMBuildAddrSpaceCast;
@@ -33,6 +35,16 @@ impl Builder {
         let slot = self.raw_alloca(context().int(8).array(bytes), UNNAMED);
         slot.set_alignment(align as u32);
         slot
+    }
+
+    /// Reads a `ty` at its natural alignment.
+    pub fn load(self, ty: Type, address: Value) -> Value {
+        self.raw_load(ty, address, UNNAMED)
+    }
+
+    /// `value`, with any undefined bits fixed.
+    pub fn freeze(self, value: Value) -> Value {
+        self.raw_freeze(value, UNNAMED)
     }
 
     /// The address `bytes` past `base`.

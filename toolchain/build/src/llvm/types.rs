@@ -89,6 +89,7 @@ impl Metadata {
 impl Type {
     bind! {
         pub fn array(self, len: u64) -> Type = LLVMArrayType2;
+        pub fn vector(self, len: u32) -> Type = LLVMVectorType;
         pub fn undefined(self) -> Value = LLVMGetUndef;
         fn kind(self) -> u32 = LLVMGetTypeKind;
         fn width(self) -> u32 = LLVMGetIntTypeWidth;

@@ -6,6 +6,7 @@
 
 mod arg;
 mod call;
+mod views;
 
 pub use arg::{Arg, Memory, MemoryMut, Region};
 pub use call::{Access, Call, Kernel};

@@ -23,19 +23,6 @@ unsafe impl<T> Parameter for Each<'_, T> {
     const SHAPE: Shape = Shape::slice::<T>();
 }
 
-#[cfg(not(target_os = "cuda"))]
-// SAFETY: the launch has the buffer to itself.
-unsafe impl<'a, T, M> crate::launch::Arg<'a, fn(Each<T>)> for M
-where
-    M: crate::launch::MemoryMut<'a, Item = T>,
-{
-    #[inline]
-    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) {
-        // SAFETY: the caller's promise.
-        unsafe { call.push_slice(self.region(), true) }
-    }
-}
-
 impl<T> Each<'_, T> {
     /// The length of the whole buffer.
     #[inline(always)]
@@ -62,10 +49,23 @@ impl<'a, T> IntoIterator for Each<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> EachIter<'a, T> {
+        // SAFETY: each thread has its own rank, below the count.
+        unsafe { self.every(thread::rank(), thread::count()) }
+    }
+}
+
+impl<'a, T> Each<'a, T> {
+    /// The elements `first`, `first + stride` and so on.
+    ///
+    /// # Safety
+    ///
+    /// `stride` is from 1 to 2^63, and no other thread uses these elements.
+    #[inline(always)]
+    pub(super) unsafe fn every(self, first: usize, stride: usize) -> EachIter<'a, T> {
         EachIter {
             each: self,
-            next: opaque(thread::rank()),
-            stride: opaque(thread::count()),
+            next: opaque(first),
+            stride: opaque(stride),
         }
     }
 }
@@ -77,19 +77,29 @@ pub struct EachIter<'a, T> {
     stride: usize,
 }
 
-impl<'a, T> Iterator for EachIter<'a, T> {
-    type Item = (usize, &'a mut T);
-
+impl<T> EachIter<'_, T> {
+    /// The next element's index and address.
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
+    pub(super) fn step(&mut self) -> Option<(usize, NonNull<T>)> {
         let index = self.next;
         if index >= self.each.len {
             return None;
         }
         // A length and a number of threads are both below 2^63.
         self.next += self.stride;
-        // SAFETY: the index is in bounds, is visited once, and belongs to no other thread. The
-        // iterator holds a raw pointer, so it cannot be sent to another thread.
-        Some((index, unsafe { self.each.start.add(index).as_mut() }))
+        // SAFETY: the index is in bounds.
+        Some((index, unsafe { self.each.start.add(index) }))
+    }
+}
+
+impl<'a, T> Iterator for EachIter<'a, T> {
+    type Item = (usize, &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (index, mut element) = self.step()?;
+        // SAFETY: the element is visited once, and belongs to no other thread. The iterator holds a
+        // raw pointer, so it cannot be sent to another thread.
+        Some((index, unsafe { element.as_mut() }))
     }
 }
