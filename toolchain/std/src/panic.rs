@@ -6,6 +6,7 @@
 
 use core::arch::asm;
 use core::fmt::{self, Arguments, Write};
+use core::intrinsics::{AtomicOrdering, atomic_load};
 use core::panic::Location;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
@@ -28,7 +29,9 @@ fn trap() -> ! {
 /// The mailbox, for the first thread that asks. The others wait for that thread's trap.
 #[inline(always)]
 fn claim() -> &'static mut Mailbox {
-    while !MAILBOX.load(Ordering::Relaxed).is_null() {
+    // `AtomicPtr::load` can itself panic, which would link `core::fmt` into every kernel.
+    // SAFETY: reads the static.
+    while !unsafe { atomic_load::<_, { AtomicOrdering::Relaxed }>(MAILBOX.as_ptr()) }.is_null() {
         let mailbox = MAILBOX.swap(CLAIMED, Ordering::Relaxed);
         if mailbox != CLAIMED {
             // SAFETY: the loader mapped it, and only one thread gets this far.

@@ -10,7 +10,7 @@ use object::read::archive::ArchiveFile;
 
 use super::Result;
 use super::passes::{entries, visibility};
-use crate::llvm::{Linkage, Module, TargetMachine};
+use crate::llvm::{Linkage, Module, TargetMachine, Value};
 
 pub(super) struct Linker {
     machine: TargetMachine,
@@ -100,30 +100,29 @@ impl Linker {
                 self.link_member(member, |_| false)?;
             }
             if wants_libdevice {
-                self.link(self.libdevice, "libdevice", |_| false)?;
+                self.link(self.libdevice, |_| false)?;
             }
         }
     }
 
     fn link_member(&self, (offset, len): (usize, usize), is_root: fn(&str) -> bool) -> Result<()> {
-        self.link(&self.archive[offset..][..len], &offset.to_string(), is_root)
+        self.link(&self.archive[offset..][..len], is_root)
     }
 
-    fn link(&self, bitcode: &'static [u8], id: &str, is_root: fn(&str) -> bool) -> Result<()> {
+    fn link(&self, bitcode: &'static [u8], is_root: fn(&str) -> bool) -> Result<()> {
         let source = Module::read(bitcode).ok_or("error: a dependency is not LLVM bitcode")?;
         self.machine.adopt(source);
-        for variable in source.variables() {
-            if matches!(&*variable.name(), "llvm.used" | "llvm.compiler.used") {
-                variable.delete_variable();
-            } else if variable.linkage().is_local() && !variable.has_unnamed_address() {
-                // A member may be linked more than once, but each static must exist only once.
-                variable.set_name(&format!("{}.{id}", variable.name()));
-                variable.set_linkage(Linkage::ON_DEMAND);
-            }
+        for name in ["llvm.used", "llvm.compiler.used"] {
+            source
+                .variable(name)
+                .into_iter()
+                .for_each(Value::delete_variable);
         }
         for global in source.globals() {
-            if !global.is_declaration() && !global.linkage().is_local() && !is_root(&global.name())
-            {
+            // A member may be linked more than once, and Rust's names are unique even if private.
+            let name = global.name();
+            let unique = !global.linkage().is_local() || !visibility::is_unmangled(&name);
+            if unique && !global.is_declaration() && !is_root(&name) {
                 global.set_linkage(Linkage::ON_DEMAND);
             }
         }

@@ -62,6 +62,11 @@ impl Job {
         passes::convergence::mark(module);
         passes::visibility::hide(module);
 
+        // Most calls into `core::fmt` are on paths that fold away, and optimising it is slow.
+        machine.run(
+            module,
+            "always-inline,function(sroa,early-cse,simplifycfg),globaldce",
+        );
         machine.run(module, "default<O3>");
 
         passes::floats::flush(module);

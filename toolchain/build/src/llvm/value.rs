@@ -119,8 +119,6 @@ impl Value {
         pub fn initializer(self) -> Option<Value> = LLVMGetInitializer;
         pub fn set_initializer(self, value: Value) = LLVMSetInitializer;
         pub fn set_externally_initialized(self, yes: bool) = LLVMSetExternallyInitialized;
-        /// Whether the program can tell this global from a copy of it.
-        pub fn has_unnamed_address(self) -> bool = LLVMGetUnnamedAddress;
         pub fn delete_variable(self) = LLVMDeleteGlobal;
         fn raw_section(self) -> *const c_char = LLVMGetSection;
         fn raw_set_section(self, name: *const c_char) = LLVMSetSection;

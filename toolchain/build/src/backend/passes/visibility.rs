@@ -8,7 +8,7 @@ const VISIBLE: &str = ".warpsmith.visible";
 
 /// Whether the user chose this symbol's name, as with `#[no_mangle]`.
 pub(in crate::backend) fn is_unmangled(name: &str) -> bool {
-    !["_ZN", "_R", "__warpsmith_"]
+    !["_ZN", "_R", "__rust", "__warpsmith_"]
         .iter()
         .any(|prefix| name.starts_with(prefix))
 }
