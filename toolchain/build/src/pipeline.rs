@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use crate::backend::Job;
+use crate::backend::{Backend, Job};
 use crate::cargo::KernelCrate;
 use crate::error::{At, CudaBuilderError, Result, run};
 use crate::tools::{Nvidia, Rust, in_build_script};
@@ -64,11 +64,11 @@ impl<'a> Pipeline<'a> {
             let mut workers = Vec::new();
             for &arch in archs {
                 let file = |extension| folder.join(format!("{}.{arch}.{extension}", krate.name));
+                let backend = Backend::start(&rust.llvm())?;
                 let bitcode = krate.compile(rust, options, arch, &file("a"))?;
                 watch(&bitcode.sources);
                 let wants_ir = options.emit_llvm_ir || options.final_module_path.is_some();
                 let job = Job {
-                    llvm: rust.llvm(),
                     archive: file("a"),
                     libdevice: nvidia.libdevice.clone(),
                     libraries: bitcode.libraries,
@@ -78,7 +78,7 @@ impl<'a> Pipeline<'a> {
                     ptx: file("ptx"),
                     ir: wants_ir.then(|| file("ll")),
                 };
-                workers.push(scope.spawn(move || self.finish(&job, &nvidia.ptxas)));
+                workers.push(scope.spawn(move || self.finish(backend, &job, &nvidia.ptxas)));
             }
             let join = |worker: thread::ScopedJoinHandle<_>| {
                 worker
@@ -93,7 +93,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Turns bitcode into PTX and a cubin, unless the record of the last time still holds.
-    fn finish(&self, job: &Job, ptxas: &Path) -> Result<Compiled> {
+    fn finish(&self, backend: Backend, job: &Job, ptxas: &Path) -> Result<Compiled> {
         let inputs = [&job.archive, &job.libdevice, ptxas].map(|path| files::stamp(path).ok());
         let key = files::digest((env!("BUILDER_HASH"), job, inputs));
         let record = job.ptx.with_extension("json");
@@ -109,7 +109,7 @@ impl<'a> Pipeline<'a> {
             }
         }
 
-        let entries = job.run_in_child()?;
+        let entries = backend.run(job)?;
         let cubin = job.ptx.with_extension("cubin");
         let log = ptxas::assemble(ptxas, job.arch, &job.ptx, &cubin)?;
         let kernel = |(name, fingerprint): (String, u64)| Kernel {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use cuda_builder::{CudaBuilder, NvvmArch};
 
-use crate::project::Project;
+use crate::project;
 
 /// Which kernels to compile, and for what.
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ impl Kernels {
     fn builder(self) -> Result<CudaBuilder> {
         let folder = match self.folder {
             Some(folder) => folder,
-            None => Project::find()?.root.join("gpu"),
+            None => project::root()?.join("gpu"),
         };
         Ok(CudaBuilder::new(folder).archs(self.archs))
     }
@@ -42,7 +42,7 @@ impl BuildPtx {
     pub(crate) fn run(self) -> Result<()> {
         let out = match self.out {
             Some(folder) => folder,
-            None => Project::find()?.target.join("ptx"),
+            None => project::root()?.join("target/ptx"),
         };
         for built in self.kernels.builder()?.build_into(out)? {
             write!(std::io::stdout(), "{built}")?;

@@ -8,8 +8,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use project::Project;
-
 /// Builds, runs and ships GPU kernels written in Rust.
 #[derive(Parser)]
 #[command(version)]
@@ -37,8 +35,8 @@ impl Command {
         match self {
             Self::BuildPtx(command) => command.run(),
             Self::Clippy(command) => command.run(),
-            Self::Run(it) => Project::find()?.run_host_program("run", &it.arguments),
-            Self::Bench(it) => Project::find()?.run_host_program("bench", &it.arguments),
+            Self::Run(it) => project::run_host_program("run", &it.arguments),
+            Self::Bench(it) => project::run_host_program("bench", &it.arguments),
         }
     }
 }

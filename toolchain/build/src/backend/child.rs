@@ -1,16 +1,22 @@
 //! Runs the back end in a child process, since LLVM's fatal errors end the process that meets them.
 //!
 //! The builder is a library, so the only program sure to contain the back end is the one that is
-//! running: a build script, a test or a command. It is started again with a job in its environment,
-//! and a constructor does that job in place of `main`.
+//! running: a build script, a test or a command. It is started again with libLLVM's path in its
+//! environment, and a constructor then serves one job in place of `main`.
 
-use std::process::Command;
-use std::{env, fs, process, thread};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::{env, io, process, thread};
 
 use super::{Entries, Job, Result};
-use crate::error::{At, CudaBuilderError, run};
+use crate::error::{At, CudaBuilderError};
+use crate::llvm;
 
-const JOB_FILE: &str = "WARPSMITH_BACKEND_JOB";
+const LLVM_PATH: &str = "WARPSMITH_BACKEND_LLVM";
+
+/// Unlike the program's path, this names it even after a rebuild has replaced the file.
+const THIS_PROGRAM: &str = "/proc/self/exe";
 
 /// LLVM recurses deeply on long chains of instructions.
 const STACK_BYTES: usize = 256 << 20;
@@ -20,15 +26,12 @@ const STACK_BYTES: usize = 256 << 20;
 static BEFORE_MAIN: extern "C" fn() = serve_if_asked;
 
 extern "C" fn serve_if_asked() {
-    let Some(path) = env::var_os(JOB_FILE) else {
+    let Some(path) = env::var_os(LLVM_PATH).map(PathBuf::from) else {
         return;
     };
-    let serve = move || -> std::io::Result<()> {
-        let job: Job = serde_json::from_slice(&fs::read(&path)?)?;
-        Ok(serde_json::to_writer(std::io::stdout().lock(), &job.run())?)
-    };
-    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);
-    match worker.map(thread::JoinHandle::join) {
+    let worker = thread::Builder::new().stack_size(STACK_BYTES);
+    let serve = move || serve(&path).map_err(io::Error::other);
+    match worker.spawn(serve).map(thread::JoinHandle::join) {
         Ok(Ok(Ok(()))) => process::exit(0),
         Err(error) | Ok(Ok(Err(error))) => eprintln!("{error}"),
         Ok(Err(_panic_already_printed)) => {}
@@ -36,13 +39,31 @@ extern "C" fn serve_if_asked() {
     process::exit(1)
 }
 
-impl Job {
-    /// Does this job in a new process.
-    pub(crate) fn run_in_child(&self) -> crate::error::Result<Entries> {
-        let path = self.ptx.with_extension("job");
-        fs::write(&path, serde_json::to_vec(self).at(&path)?).at(&path)?;
-        // Unlike the program's path, this names it even after a rebuild has replaced the file.
-        let output = run(Command::new("/proc/self/exe").env(JOB_FILE, &path))?;
+fn serve(llvm: &Path) -> std::result::Result<(), Box<dyn Error + Send + Sync>> {
+    llvm::open(llvm)?;
+    let job: Job = serde_json::from_reader(io::stdin().lock())?;
+    Ok(serde_json::to_writer(io::stdout().lock(), &job.run())?)
+}
+
+/// A back end that waits for its job. Started early, it loads LLVM while rustc is at work.
+pub(crate) struct Backend(Option<Child>);
+
+impl Backend {
+    pub(crate) fn start(llvm: &Path) -> crate::error::Result<Self> {
+        let mut command = Command::new(THIS_PROGRAM);
+        command.env(LLVM_PATH, llvm).stdin(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        Ok(Self(Some(command.spawn().at(THIS_PROGRAM)?)))
+    }
+
+    pub(crate) fn run(mut self, job: &Job) -> crate::error::Result<Entries> {
+        let mut child = self.0.take().expect("only `run` and `drop` take it");
+        // If this fails the child has died, and its output says why.
+        let _ = serde_json::to_writer(
+            io::BufWriter::new(child.stdin.take().expect("it is piped")),
+            job,
+        );
+        let output = child.wait_with_output().at(THIS_PROGRAM)?;
         let crashed = |_| {
             let said = String::from_utf8_lossy(&output.stderr).replace("LLVM ERROR: ", "");
             Err(format!(
@@ -55,8 +76,16 @@ impl Job {
         let outcome: Result<Entries> =
             serde_json::from_slice(&output.stdout).unwrap_or_else(crashed);
         outcome.map_err(|message| CudaBuilderError::Codegen {
-            arch: self.arch,
+            arch: job.arch,
             message,
         })
+    }
+}
+
+impl Drop for Backend {
+    fn drop(&mut self) {
+        if let Some(mut unused) = self.0.take() {
+            let _ = unused.kill().and_then(|()| unused.wait());
+        }
     }
 }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use child::Backend;
 pub(crate) use passes::floats::Floats;
 
 use crate::NvvmArch;
@@ -23,7 +24,6 @@ const GENERATED_PTX: Version = (7, 8);
 /// One crate to compile for one architecture.
 #[derive(Hash, Serialize, Deserialize)]
 pub(crate) struct Job {
-    pub(crate) llvm: PathBuf,
     pub(crate) archive: PathBuf,
     pub(crate) libdevice: PathBuf,
     /// The folders of code that is not the user's own.
@@ -43,7 +43,6 @@ type Result<T> = std::result::Result<T, String>;
 
 impl Job {
     fn run(&self) -> Result<Entries> {
-        llvm::open(&self.llvm).map_err(|error| format!("error: {error}"))?;
         llvm::set_options(&[c"-pragma-unroll-threshold=1000000"]);
         let (major, minor) = self.arch.oldest_ptx().max(GENERATED_PTX);
         let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
