@@ -1,5 +1,6 @@
 //! Warpsmith's subcommands, for a project's `xtask` and for `cargo warpsmith`.
 
+mod bundle;
 mod kernels;
 mod project;
 
@@ -20,6 +21,8 @@ enum Command {
     Run(Forwarded),
     /// Time the kernels beside their peers: `bench --help` says how
     Bench(Forwarded),
+    /// Pack the tests, the tour and the benchmarks into one file, for a GPU machine without Rust
+    Bundle(bundle::Bundle),
 }
 
 /// Arguments for the project's host program.
@@ -35,6 +38,7 @@ impl Command {
         match self {
             Self::BuildPtx(command) => command.run(),
             Self::Clippy(command) => command.run(),
+            Self::Bundle(command) => command.run(),
             Self::Run(it) => project::run_host_program("run", &it.arguments),
             Self::Bench(it) => project::run_host_program("bench", &it.arguments),
         }
