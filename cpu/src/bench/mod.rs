@@ -48,10 +48,12 @@ pub struct Options {
 /// The rows that can be run.
 struct Cases(Vec<Case>);
 
+type Race = dyn FnOnce(&Rig) -> Result<Outcome>;
+
 struct Case {
     name: String,
     shape: Vec<usize>,
-    run: Box<dyn FnOnce(&Rig) -> Result<Outcome>>,
+    run: Box<Race>,
 }
 
 impl Cases {

@@ -14,6 +14,7 @@ mod kernels;
 mod memory;
 mod panic;
 mod stream;
+pub mod testing;
 pub mod timing;
 
 pub use context::{Architecture, Properties};
