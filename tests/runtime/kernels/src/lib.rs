@@ -1,0 +1,89 @@
+//! Kernels for the tests of the runtime.
+
+#![no_std]
+
+use cuda_std::prelude::*;
+
+/// `y[i] += a * x[i]`.
+#[kernel]
+pub fn saxpy(a: u32, x: &[u32], y: Each<u32>) {
+    for (i, y) in y {
+        *y += a * x[i];
+    }
+}
+
+/// `output[i] = input[i]`, each read only after `rounds` of idle work.
+#[kernel]
+pub fn slow_copy(rounds: u32, input: &[u32], output: Each<u32>) {
+    for (i, output) in output {
+        // Never 0, which the compiler cannot know.
+        let odd = (0..rounds).fold(rounds | 1, |x, _| x.wrapping_mul(x).wrapping_add(2));
+        *output = input[if odd == 0 { 0 } else { i }];
+    }
+}
+
+/// Reports the grid and the block.
+#[kernel]
+pub fn shape(output: Each<[[u32; 3]; 2]>) {
+    for (_, output) in output {
+        *output = [
+            thread::grid_dim().to_array(),
+            thread::block_dim().to_array(),
+        ];
+    }
+}
+
+/// Reports the threads in a block.
+#[kernel(max_threads = 96)]
+pub fn bounded(output: Each<u32>) {
+    for (_, output) in output {
+        *output = thread::block_size();
+    }
+}
+
+/// Passes `output` through the start of 1 KiB of static shared memory, and through the word at
+/// `index` of the dynamic.
+///
+/// # Safety
+///
+/// One thread runs, with more than `index` words of dynamic shared memory.
+#[kernel]
+pub unsafe fn through_shared(index: usize, output: Each<u32>) {
+    let fixed = cuda_std::shared_array![u32; 256];
+    let dynamic = cuda_std::shared::dynamic_shared_mem::<u32>();
+    for (_, output) in output {
+        // SAFETY: the caller's promise.
+        unsafe {
+            fixed.add(index % 256).write_volatile(*output);
+            dynamic
+                .add(index)
+                .write_volatile(fixed.add(index % 256).read_volatile() + 1);
+            *output = dynamic.add(index).read_volatile();
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+#[cuda_std::address_space(constant)]
+static TABLE: [u32; 4] = [1, 2, 3, 4];
+
+/// Copies the constant `TABLE`.
+#[kernel]
+pub fn read_table(output: Each<u32>) {
+    for (i, output) in output {
+        *output = TABLE[i % 4];
+    }
+}
+
+/// The line of the indexing in [`index`].
+pub const INDEX_LINE: u32 = line!() + 7;
+
+/// The thread of rank `culprit` reads `values[at]`.
+#[kernel]
+pub fn index(culprit: usize, at: usize, values: &[u32], output: Each<u32>) {
+    for (i, output) in output {
+        if i == culprit {
+            *output = values[at];
+        }
+    }
+}
