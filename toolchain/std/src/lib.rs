@@ -19,10 +19,12 @@
     target_os = "cuda",
     allow(internal_features),
     feature(
+        abi_unadjusted,
         asm_experimental_arch,
         core_float_math,
         core_intrinsics,
         freeze,
+        link_llvm_intrinsics,
         repr_simd,
         stdarch_nvptx
     )
@@ -47,6 +49,7 @@ macro_rules! on_device {
 #[doc(hidden)]
 pub mod abi;
 pub mod async_copy;
+pub mod atomic;
 mod cell;
 mod float;
 pub mod hint;
@@ -60,6 +63,7 @@ mod panic;
 mod plain;
 pub mod shared;
 pub mod thread;
+pub mod warp;
 mod wide;
 
 pub use bytemuck;
@@ -93,6 +97,7 @@ pub use wide::Wide;
 /// | [`Each<T>`], [`PerBlock<T>`], [`Cells<T>`] | pointer, length | `&mut buffer` |
 /// | [`Matrix<T>`] | pointer, rows + 2^32 × columns | `(&buffer, [rows, columns])` |
 /// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
+/// | `&[Atomic<T>]` | pointer, length | `&mut buffer` |
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
 /// | any other `Copy` type | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
 ///

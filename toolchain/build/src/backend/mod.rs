@@ -55,6 +55,7 @@ impl Job {
         passes::convergence::mark(module);
         passes::address_spaces::place(module)?;
         passes::cells::lower(module);
+        passes::atomics::create(module);
         passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
         linker.complete(passes::libcalls::lower)?;
@@ -72,6 +73,7 @@ impl Job {
         passes::visibility::publish(module);
         passes::line_tables::keep_user_lines(module, &self.libraries);
         passes::undefined::check(module)?;
+        passes::atomics::lower(machine, module);
         if !self.line_info {
             module.strip_debug_info();
         }

@@ -4,30 +4,35 @@ use std::ffi::c_char;
 
 use super::{Builder, Context, Metadata, Module, Type, Value, context};
 
-const UNNAMED: *const c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const c_char = c"".as_ptr();
 
 impl Builder {
     bind! {
         pub fn store(self, value: Value, address: Value) -> Value = LLVMBuildStore;
         fn create(context: Context) -> Builder = LLVMCreateBuilderInContext;
         fn move_before(self, instruction: Value) = LLVMPositionBuilderBefore;
-        fn set_location(self, location: Option<Metadata>) = LLVMSetCurrentDebugLocation2;
+        pub(super) fn set_location(self, location: Option<Metadata>) = LLVMSetCurrentDebugLocation2;
         fn raw_load(self, ty: Type, address: Value, name: *const c_char) -> Value = LLVMBuildLoad2;
         fn raw_freeze(self, value: Value, name: *const c_char) -> Value = LLVMBuildFreeze;
         fn raw_alloca(self, ty: Type, name: *const c_char) -> Value = LLVMBuildAlloca;
         fn raw_offset(self, ty: Type, base: Value, indices: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildInBoundsGEP2;
         fn raw_cast_space(self, pointer: Value, to: Type, name: *const c_char) -> Value = LLVMBuildAddrSpaceCast;
         fn raw_to_integer(self, pointer: Value, to: Type, name: *const c_char) -> Value = LLVMBuildPtrToInt;
-        fn raw_call(self, ty: Type, callee: Value, arguments: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildCall2;
+        pub(super) fn raw_call(self, ty: Type, callee: Value, arguments: *const Value, count: u32, name: *const c_char) -> Value = LLVMBuildCall2;
     }
 
     /// Builds before `instruction`, on its source line.
     pub fn before(instruction: Value) -> Self {
-        thread_local!(static BUILDER: Builder = Builder::create(context()));
-        let builder = BUILDER.with(|builder| *builder);
+        let builder = Self::only();
         builder.move_before(instruction);
         builder.set_location(instruction.location());
         builder
+    }
+
+    /// The one builder of this process.
+    pub(super) fn only() -> Self {
+        thread_local!(static BUILDER: Builder = Builder::create(context()));
+        BUILDER.with(|builder| *builder)
     }
 
     /// Stack space.

@@ -91,7 +91,7 @@ macro_rules! bind {
         bind!(@one $head $declared $ret $symbol $this: Self $(, $arg: $ty)*);
     };
     (@one [$($head:tt)*] [$($declared:tt)*] [$ret:ty] $symbol:ident $($arg:ident: $ty:ty),*) => {
-        #[allow(clippy::unused_unit, clippy::useless_transmute)]
+        #[allow(clippy::too_many_arguments, clippy::unused_unit, clippy::useless_transmute)]
         $($head)*($($declared)*) -> $ret {
             use $crate::llvm::Ffi;
             static ADDRESS: std::sync::OnceLock<unsafe extern "C" fn()> = std::sync::OnceLock::new();
@@ -107,6 +107,8 @@ macro_rules! bind {
     };
 }
 
+mod atomic;
+mod bodies;
 mod builder;
 mod debug;
 mod module;
@@ -114,6 +116,7 @@ mod target;
 mod types;
 mod value;
 
+pub use atomic::{Order, Update};
 pub use target::set_options;
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};

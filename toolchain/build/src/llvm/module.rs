@@ -74,8 +74,13 @@ impl Module {
 
     /// The function `name`, declared with type `ty` if it is new.
     pub fn declare(self, name: &str, ty: Type) -> Value {
-        let add = || self.raw_add_function(c_string(name).as_ptr(), ty);
-        self.function(name).unwrap_or_else(add)
+        self.function(name)
+            .unwrap_or_else(|| self.add_function(name, ty))
+    }
+
+    /// A new function. If `name` is taken, it gets a suffix.
+    pub fn add_function(self, name: &str, ty: Type) -> Value {
+        self.raw_add_function(c_string(name).as_ptr(), ty)
     }
 
     pub fn add_variable(self, name: &str, ty: Type, address_space: u32) -> Value {

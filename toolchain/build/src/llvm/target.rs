@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use super::{Buffer, Module, Opaque, TargetMachine, borrowed, c_string, message};
+use super::{Buffer, Module, Opaque, TargetMachine, Value, borrowed, c_string, message};
 
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
@@ -20,6 +20,7 @@ bind! {
     fn pass_options() -> Opaque = LLVMCreatePassBuilderOptions;
     fn vectorize_loops(options: Opaque, yes: bool) = LLVMPassBuilderOptionsSetLoopVectorization;
     fn run_passes(module: Module, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPasses;
+    fn run_function_passes(function: Value, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPassesOnFunction;
     fn error_message(error: Opaque) -> *const c_char = LLVMGetErrorMessage;
     fn buffer_start(buffer: Buffer) -> *const c_char = LLVMGetBufferStart;
     fn buffer_len(buffer: Buffer) -> usize = LLVMGetBufferSize;
@@ -62,6 +63,14 @@ impl TargetMachine {
         let options = pass_options();
         vectorize_loops(options, false);
         if let Some(error) = run_passes(module, c_string(passes).as_ptr(), self, options) {
+            panic!("{}", message(error_message(error)));
+        }
+    }
+
+    /// Runs a pipeline of function passes on one function.
+    pub fn run_on(self, function: Value, passes: &str) {
+        let passes = c_string(passes);
+        if let Some(error) = run_function_passes(function, passes.as_ptr(), self, pass_options()) {
             panic!("{}", message(error_message(error)));
         }
     }

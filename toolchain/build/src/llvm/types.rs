@@ -107,6 +107,11 @@ impl Type {
         self.integer(value, false)
     }
 
+    pub fn is_pointer(self) -> bool {
+        const POINTER: u32 = 12;
+        self.kind() == POINTER
+    }
+
     /// The width of an integer type.
     pub fn int_bits(self) -> Option<u32> {
         const INTEGER: u32 = 8;

@@ -37,11 +37,15 @@ impl Direct for Opcode {}
 impl Opcode {
     pub const FDIV: Self = Self(16);
     pub const FREM: Self = Self(19);
+    pub const LOAD: Self = Self(27);
+    pub const STORE: Self = Self(28);
     pub const FP_TO_UI: Self = Self(33);
     pub const FP_TO_SI: Self = Self(34);
     pub const UI_TO_FP: Self = Self(35);
     pub const SI_TO_FP: Self = Self(36);
     pub const CALL: Self = Self(45);
+    pub const FENCE: Self = Self(55);
+    pub const ATOMIC_UPDATE: Self = Self(57);
 }
 
 /// Any value.

@@ -1,9 +1,11 @@
 //! Which host values may be passed for which kernel parameters.
 
 use core::any::Any;
+use core::sync::atomic;
 
 use super::Call;
 use crate::Plain;
+use crate::atomic::{Atomic, Device, Number, System};
 
 /// A run of elements in device memory.
 #[derive(Clone, Copy)]
@@ -69,7 +71,7 @@ unsafe impl<'a, T: Plain> Arg<'a, fn(T)> for T {
 }
 
 // SAFETY: the elements are initialised, and `Plain` types have no interior mutability.
-unsafe impl<'a, T, M: Memory<'a, Item = T>> Arg<'a, fn(&[T])> for M {
+unsafe impl<'a, T: Plain, M: Memory<'a, Item = T>> Arg<'a, fn(&[T])> for M {
     #[inline]
     unsafe fn pass(self, call: &mut Call<'a>) {
         // SAFETY: the caller's promise.
@@ -94,3 +96,36 @@ macro_rules! pointer_arg {
 
 pointer_arg!(*const T, Memory, writes: false);
 pointer_arg!(*mut T, MemoryMut, writes: true);
+
+macro_rules! atomic_args {
+    ($(impl$(<$generic:ident>)? for $atomic:ty: $item:ty),*) => {$(
+        // SAFETY: the launch has the buffer to itself, the atomic is laid out as the item, and its
+        // scope holds every thread.
+        unsafe impl<'a, $($generic: Number,)? M> Arg<'a, fn(&[$atomic])> for M
+        where
+            M: MemoryMut<'a, Item = $item>,
+        {
+            #[inline]
+            unsafe fn pass(self, call: &mut Call<'a>) {
+                // SAFETY: the caller's promise.
+                unsafe { call.push_slice(self.region(), true) }
+            }
+        }
+    )*};
+}
+
+atomic_args! {
+    impl<T> for Atomic<T, Device>: T,
+    impl<T> for Atomic<T, System>: T,
+    impl for atomic::AtomicBool: bool,
+    impl for atomic::AtomicU8: u8,
+    impl for atomic::AtomicU16: u16,
+    impl for atomic::AtomicU32: u32,
+    impl for atomic::AtomicU64: u64,
+    impl for atomic::AtomicUsize: usize,
+    impl for atomic::AtomicI8: i8,
+    impl for atomic::AtomicI16: i16,
+    impl for atomic::AtomicI32: i32,
+    impl for atomic::AtomicI64: i64,
+    impl for atomic::AtomicIsize: isize
+}

@@ -4,6 +4,7 @@
 //! when it is fixed upstream.
 
 pub(super) mod address_spaces;
+pub(super) mod atomics;
 pub(super) mod cells;
 pub(super) mod convergence;
 pub(super) mod entries;

@@ -1,0 +1,7 @@
+//! Kernels that use each part of the device API.
+
+#![no_std]
+#![allow(missing_docs, clippy::missing_safety_doc)]
+
+pub mod atomics;
+pub mod warps;
