@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use runtime_kernels::{saxpy, slow_copy};
+use warpsmith::testing::isolated;
 use warpsmith::{Buffer, Kernels, Launch, Result, SliceMut};
 
 use crate::{count, open};
@@ -79,7 +80,12 @@ fn parts_of_one_buffer_are_written_on_many_streams() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn streams_overlap_where_their_buffers_do_not_conflict() -> Result<()> {
+fn streams_overlap_where_their_buffers_do_not_conflict() {
+    // Another test that loaded a module would make the two streams wait for each other.
+    isolated(|| assert!(copy_overtakes_kernel().unwrap()));
+}
+
+fn copy_overtakes_kernel() -> Result<bool> {
     let (device, kernels) = open()?;
     let (input, mut output) = (
         device.upload(&count(LEN))?,
@@ -94,8 +100,7 @@ fn streams_overlap_where_their_buffers_do_not_conflict() -> Result<()> {
     let end = slow.record()?;
     second.on(&quick).copy_from(&input)?;
     let copied = quick.record()?;
-    assert!(copied.since(&start)? < end.since(&start)?);
-    Ok(())
+    Ok(copied.since(&start)? < end.since(&start)?)
 }
 
 #[test]

@@ -66,7 +66,7 @@ impl Function {
     }
 
     /// The grid and the block, checked against every limit, unless no thread runs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&self, kernel: &Kernel, launch: &Launch) -> Result<Option<(Dims, Dims)>> {
         let device = &self.context.properties;
         let max_threads = self

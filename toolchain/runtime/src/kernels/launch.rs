@@ -175,12 +175,22 @@ impl Launch {
         let grid = match self.size {
             Size::Blocks(grid) => grid,
             Size::Threads(Dims { x, y, z }) => Dims {
-                x: x.div_ceil(block.x),
-                y: y.div_ceil(block.y),
-                z: z.div_ceil(block.z),
+                x: blocks_along(x, block.x),
+                y: blocks_along(y, block.y),
+                z: blocks_along(z, block.z),
             },
         };
         Some((grid, block))
+    }
+}
+
+/// `threads.div_ceil(block)`, without the slow division where a shift does.
+#[inline]
+fn blocks_along(threads: u64, block: u64) -> u64 {
+    if block.is_power_of_two() {
+        ((threads - 1) >> block.trailing_zeros()) + 1
+    } else {
+        threads.div_ceil(block)
     }
 }
 
@@ -188,7 +198,10 @@ impl Launch {
 #[inline]
 fn block_over(threads: Dims, max_threads: u64) -> Dims {
     const MAX_Z: u64 = 64;
-    let budget = 1 << max_threads.clamp(1, USUAL_THREADS).ilog2();
+    let budget = 1u64 << max_threads.clamp(1, USUAL_THREADS).ilog2();
+    if (threads.y, threads.z) == (1, 1) {
+        return Dims::from(budget);
+    }
     let take = |extent: u64, most: u64| extent.min(most).next_power_of_two();
     let rows = budget >> take(threads.x, WARP.min(budget)).ilog2();
     let y = take(threads.y, rows);

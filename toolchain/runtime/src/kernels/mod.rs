@@ -9,7 +9,7 @@ use std::ffi::c_void;
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use cuda_std::launch::{Call, Kernel};
@@ -45,10 +45,11 @@ struct Slot {
     /// `None` in hand-written PTX.
     fingerprint: Option<u64>,
     function: OnceLock<Function>,
+    /// The last kernel that was found here, which spares its next launch the comparison.
+    matched: AtomicPtr<Kernel>,
 }
 
 impl Slot {
-    #[inline]
     fn holds(&self, kernel: &Kernel) -> bool {
         self.fingerprint.is_none_or(|own| own == kernel.fingerprint) && *self.name == *kernel.name
     }
@@ -83,6 +84,7 @@ impl Kernels {
             name: name.into(),
             fingerprint,
             function: OnceLock::new(),
+            matched: AtomicPtr::default(),
         });
         Self {
             loaded: Arc::new(Loaded {
@@ -132,10 +134,10 @@ impl Kernels {
             Allocation::acquire(stream, &access.region, access.writes)?;
         }
 
-        let mut parameters: SmallVec<[*mut c_void; 32]> = call
-            .parameters()
-            .map(|bytes| bytes.cast_mut().cast())
-            .collect();
+        let mut parameters = SmallVec::<[*mut c_void; 32]>::new();
+        for bytes in call.parameters() {
+            parameters.push(bytes.cast_mut().cast());
+        }
         let (raw, shared, parameters) = (
             function.raw,
             launch.shared_bytes as u32,
@@ -245,19 +247,17 @@ impl Kernels {
     }
 
     #[inline]
-    fn function(&self, kernel: &Kernel) -> Result<&Function> {
+    fn function(&self, kernel: &'static Kernel) -> Result<&Function> {
         let last = self.loaded.slots.get(kernel.slot.load(Relaxed) as usize);
-        match last
-            .filter(|slot| slot.holds(kernel))
-            .and_then(|slot| slot.function.get())
-        {
+        let last = last.filter(|slot| ptr::eq(slot.matched.load(Relaxed), kernel));
+        match last.and_then(|slot| slot.function.get()) {
             Some(function) => Ok(function),
             None => self.find(kernel),
         }
     }
 
     #[cold]
-    fn find(&self, kernel: &Kernel) -> Result<&Function> {
+    fn find(&self, kernel: &'static Kernel) -> Result<&Function> {
         let Loaded { module, slots } = &*self.loaded;
         let Some(index) = slots.iter().position(|slot| slot.holds(kernel)) else {
             let module = module.title.clone();
@@ -273,6 +273,9 @@ impl Kernels {
             });
         };
         kernel.slot.store(index as u32, Relaxed);
+        slots[index]
+            .matched
+            .store(ptr::from_ref(kernel).cast_mut(), Relaxed);
         if let Some(function) = slots[index].function.get() {
             return Ok(function);
         }

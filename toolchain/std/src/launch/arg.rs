@@ -63,7 +63,7 @@ pub unsafe trait Arg<'a, Signature> {
 
 // SAFETY: a `Plain` value means the same on the device.
 unsafe impl<'a, T: Plain> Arg<'a, fn(T)> for T {
-    #[inline]
+    #[inline(always)]
     unsafe fn pass(self, call: &mut Call<'a>) {
         // SAFETY: the caller's promise.
         unsafe { call.push(self) }
@@ -72,7 +72,7 @@ unsafe impl<'a, T: Plain> Arg<'a, fn(T)> for T {
 
 // SAFETY: the elements are initialised, and `Plain` types have no interior mutability.
 unsafe impl<'a, T: Plain, M: Memory<'a, Item = T>> Arg<'a, fn(&[T])> for M {
-    #[inline]
+    #[inline(always)]
     unsafe fn pass(self, call: &mut Call<'a>) {
         // SAFETY: the caller's promise.
         unsafe { call.push_slice(self.region(), false) }
@@ -83,7 +83,7 @@ macro_rules! pointer_arg {
     ($pointer:ty, $memory:ident, writes: $writes:literal) => {
         // SAFETY: only unsafe code can follow the pointer.
         unsafe impl<'a, T, M: $memory<'a, Item = T>> Arg<'a, fn($pointer)> for M {
-            #[inline]
+            #[inline(always)]
             unsafe fn pass(self, call: &mut Call<'a>) {
                 let region = self.region();
                 // SAFETY: the caller's promise.
@@ -105,7 +105,7 @@ macro_rules! atomic_args {
         where
             M: MemoryMut<'a, Item = $item>,
         {
-            #[inline]
+            #[inline(always)]
             unsafe fn pass(self, call: &mut Call<'a>) {
                 // SAFETY: the caller's promise.
                 unsafe { call.push_slice(self.region(), true) }

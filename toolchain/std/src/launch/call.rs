@@ -46,8 +46,9 @@ pub struct Access<'a> {
 #[must_use = "a kernel runs only when its call is launched"]
 pub struct Call<'a> {
     kernel: &'static Kernel,
-    bytes: SmallVec<[MaybeUninit<u8>; 192]>,
-    starts: SmallVec<[usize; 16]>,
+    /// Each parameter starts a new word, so that appending a number or a pointer is one store.
+    words: SmallVec<[MaybeUninit<u64>; 24]>,
+    starts: SmallVec<[u32; 16]>,
     accesses: SmallVec<[Access<'a>; 6]>,
 }
 
@@ -58,11 +59,11 @@ impl<'a> Call<'a> {
     ///
     /// Before the call is launched, it is given exactly the kernel's parameters, and running the
     /// kernel on them is sound.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(kernel: &'static Kernel) -> Self {
         Self {
             kernel,
-            bytes: SmallVec::new(),
+            words: SmallVec::new(),
             starts: SmallVec::new(),
             accesses: SmallVec::new(),
         }
@@ -73,16 +74,24 @@ impl<'a> Call<'a> {
     /// # Safety
     ///
     /// The kernel's next parameter has this type.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push<T: Copy>(&mut self, value: T) {
         if size_of::<T>() == 0 {
             return;
         }
-        // SAFETY: any value can be viewed as possibly uninitialised bytes.
-        let bytes =
-            unsafe { core::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()) };
-        self.starts.push(self.bytes.len());
-        self.bytes.extend_from_slice(bytes);
+        let start = self.words.len();
+        self.starts.push(start as u32);
+        for _ in 0..size_of::<T>().div_ceil(size_of::<u64>()) {
+            self.words.push(MaybeUninit::uninit());
+        }
+        // SAFETY: the new words have room for the value.
+        unsafe {
+            self.words
+                .as_mut_ptr()
+                .add(start)
+                .cast::<T>()
+                .write_unaligned(value)
+        }
     }
 
     /// Appends a pointer and a length, as a slice is passed.
@@ -90,7 +99,7 @@ impl<'a> Call<'a> {
     /// # Safety
     ///
     /// The kernel's next parameter is passed as a slice, and it writes to it only if `writes`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push_slice(&mut self, region: Region<'a>, writes: bool) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -101,7 +110,7 @@ impl<'a> Call<'a> {
     }
 
     /// Records that the kernel uses `region`, so that the runtime orders other work around it.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, region: Region<'a>, writes: bool) {
         self.accesses.push(Access { region, writes });
     }
@@ -115,8 +124,10 @@ impl<'a> Call<'a> {
     /// The address of each PTX parameter's bytes, in order.
     #[inline]
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = *const u8> {
-        let bytes = self.bytes.as_ptr().cast::<u8>();
-        self.starts.iter().map(move |&at| bytes.wrapping_add(at))
+        let words = self.words.as_ptr();
+        self.starts
+            .iter()
+            .map(move |&at| words.wrapping_add(at as usize).cast())
     }
 
     /// The memory that the kernel uses.
