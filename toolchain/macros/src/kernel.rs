@@ -150,7 +150,16 @@ fn body(signature: &Signature, parameters: &[Parameter], entry: &str) -> TokenSt
         quote_spanned!(ty.span()=> ::cuda_std::abi::Probe::<#ty>::read(#address))
     });
     let (name, symbol) = (&signature.ident, symbol("body", entry, signature));
+    let types = parameters.iter().map(|it| &it.ty);
     quote! {
+        // This compiles only if the kernel accepts borrows that end with the launch. One that asked
+        // for `'a: 'static` could keep a buffer in a static.
+        #[allow(clippy::too_many_arguments, clippy::unit_arg, dead_code, unused_unsafe)]
+        unsafe fn __borrows_for_the_launch(#(#addresses: #types),*) {
+            // SAFETY: nothing calls this.
+            unsafe { #name(#(#addresses),*) }
+        }
+
         #[cfg_attr(target_os = "cuda", unsafe(export_name = #symbol))]
         #[allow(clippy::too_many_arguments, clippy::unit_arg, unused_unsafe)]
         unsafe extern "C" fn __body(#(#addresses: *const u8),*) {

@@ -141,6 +141,14 @@ pub enum Error {
         limit: Dims,
     },
 
+    /// A launch has more threads than can be numbered.
+    #[error("`{kernel}` cannot run in {grid} blocks of {block}: a launch has under 2^63 threads")]
+    TooManyThreads {
+        kernel: &'static str,
+        grid: Dims,
+        block: Dims,
+    },
+
     /// A block asks for too much shared memory.
     #[error(
         "`{kernel}` asks for {dynamic} bytes of dynamic shared memory beside {fixed} of static, \

@@ -85,6 +85,14 @@ impl Function {
                 limit: device.max_grid,
             });
         }
+        // Past this the count of threads wraps, and `Each` would give one element to two of them.
+        if grid.product().saturating_mul(block.product()) > i64::MAX as u64 {
+            return Err(Error::TooManyThreads {
+                kernel: kernel.name,
+                grid,
+                block,
+            });
+        }
         if launch.shared_bytes > self.max_dynamic_shared_bytes {
             return Err(Error::TooMuchSharedMemory {
                 kernel: kernel.name,
