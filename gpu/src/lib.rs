@@ -2,6 +2,12 @@
 
 #![no_std]
 
+mod count_bytes;
+mod row_sums;
+mod stencil;
 mod vector_add;
 
+pub use count_bytes::count_bytes;
+pub use row_sums::{ROW_SUMS_THREADS, row_sums};
+pub use stencil::stencil;
 pub use vector_add::vector_add;

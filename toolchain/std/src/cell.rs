@@ -7,6 +7,7 @@ use core::ops::Deref;
 use bytemuck::AnyBitPattern;
 
 use crate::abi::{Parameter, Shape};
+use crate::atomic::{Atomic, Number, Ordering::Relaxed};
 
 /// A value that other threads may also read and write, in [`shared!`](crate::shared!) memory or
 /// among [`Cells`].
@@ -90,6 +91,37 @@ impl<T: AnyBitPattern> Cell<T> {
     #[inline(always)]
     pub fn as_ptr(&self) -> *mut T {
         self.0.get().cast()
+    }
+}
+
+macro_rules! atomic_updates {
+    ($($name:ident)*) => {$(
+        #[doc = concat!("[`Atomic::", stringify!($name), "`] on the cell.")]
+        #[inline(always)]
+        pub fn $name(&self, value: T) -> T {
+            self.atomic().$name(value, Relaxed)
+        }
+    )*};
+}
+
+/// Updates that any number of threads may make at once. Each returns the value before, and orders no
+/// other memory.
+impl<T: Number> Cell<T> {
+    atomic_updates!(swap fetch_add fetch_sub fetch_min fetch_max fetch_and fetch_or fetch_xor);
+
+    /// [`Atomic::compare_exchange`] on the cell.
+    #[inline(always)]
+    pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+        self.atomic()
+            .compare_exchange(current, new, Relaxed, Relaxed)
+    }
+
+    /// Private, since a reference to an `Atomic` could leave the block.
+    #[inline(always)]
+    fn atomic(&self) -> &Atomic<T> {
+        // SAFETY: the cell is aligned and writable. The builder freezes what an atomic reads, so a
+        // race with `set` is as harmless as it is for `get`.
+        unsafe { Atomic::from_ptr(self.as_ptr()) }
     }
 }
 

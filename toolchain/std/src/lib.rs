@@ -53,6 +53,7 @@ pub mod atomic;
 mod cell;
 mod float;
 pub mod hint;
+mod lanes;
 #[cfg(not(target_os = "cuda"))]
 pub mod launch;
 pub mod mailbox;
@@ -71,6 +72,7 @@ pub use cell::{Cell, Cells};
 pub use float::GpuFloat;
 pub use glam;
 pub use half::{self, bf16, f16};
+pub use lanes::Warp;
 pub use matrix::Matrix;
 pub use output::*;
 pub use plain::Plain;
@@ -112,6 +114,6 @@ pub use warpsmith_macros::kernel;
 
 /// What most kernels use.
 pub mod prelude {
-    pub use crate::{Cell, Cells, Each2d, Matrix, PerBlock, Tiles, shared};
+    pub use crate::{Cell, Cells, Each2d, Matrix, PerBlock, Tiles, Warp, shared};
     pub use crate::{Each, GpuFloat, Plain, f16, hint, kernel, thread};
 }

@@ -32,7 +32,8 @@ pub(in crate::backend) fn create(module: Module) {
             if call.ty() != context().void() {
                 let builder = Builder::before(call);
                 let bits = builder.reinterpret(instruction, word(call));
-                call.replace_uses(builder.resize(bits, call.ty()));
+                // A `Cell` may be updated before its first write, or in a race with a plain one.
+                call.replace_uses(builder.resize(builder.freeze(bits), call.ty()));
             }
             call.erase();
         }
