@@ -6,6 +6,7 @@ mod launches;
 mod modules;
 mod panics;
 mod plain_cust;
+mod scratch;
 mod streams;
 
 use std::fmt::Debug;

@@ -4,6 +4,7 @@ mod function;
 mod image;
 mod launch;
 mod module;
+mod scratch;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -37,6 +38,7 @@ pub struct Kernels {
 struct Loaded {
     module: Module,
     slots: Box<[Slot]>,
+    scratch: scratch::Pool,
 }
 
 /// An entry of the module. The driver is asked for it at its first launch.
@@ -90,6 +92,7 @@ impl Kernels {
             loaded: Arc::new(Loaded {
                 module,
                 slots: slots.collect(),
+                scratch: scratch::Pool::new(device),
             }),
             device: device.clone(),
         }
@@ -258,7 +261,7 @@ impl Kernels {
 
     #[cold]
     fn find(&self, kernel: &'static Kernel) -> Result<&Function> {
-        let Loaded { module, slots } = &*self.loaded;
+        let Loaded { module, slots, .. } = &*self.loaded;
         let Some(index) = slots.iter().position(|slot| slot.holds(kernel)) else {
             let module = module.title.clone();
             return Err(match self.contains(kernel.name) {
