@@ -43,7 +43,11 @@ type Result<T> = std::result::Result<T, String>;
 
 impl Job {
     fn run(&self) -> Result<Entries> {
-        llvm::set_options(&[c"-pragma-unroll-threshold=1000000"]);
+        llvm::set_options(&[
+            c"-pragma-unroll-threshold=1000000",
+            // It splits a 16-byte load into four, which later passes move apart.
+            c"-disable-vector-combine",
+        ]);
         let (major, minor) = self.arch.oldest_ptx().max(GENERATED_PTX);
         let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
         let module = Module::empty();
