@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod data;
+pub mod ladder;
+pub mod matmul;
 
 use warpsmith::{Device, Kernels, Launch, Slice, SliceMut};
 
@@ -21,6 +23,16 @@ pub enum Error {
         len: usize,
         /// The length that the shape implies.
         expected: u128,
+    },
+    /// A side of a matrix is longer than the kernels can count. Nothing was launched.
+    #[error("`{side}` is {len}, but can be at most {limit}")]
+    Side {
+        /// Which of `m`, `n` and `k` it is.
+        side: &'static str,
+        /// Its length.
+        len: usize,
+        /// The longest that works.
+        limit: usize,
     },
     /// The device or a kernel failed.
     #[error(transparent)]
@@ -43,6 +55,15 @@ pub fn vector_add<'a>(
     expect_len("b", b.len(), &[a.len()])?;
     expect_len("sum", sum.len(), &[a.len()])?;
     Ok(kernels.launch(Launch::over(a.len()), gpu::vector_add(a, b, sum))?)
+}
+
+/// Checks that a side of a matrix is no longer than `limit`.
+fn expect_side(side: &'static str, len: usize, limit: usize) -> Result<()> {
+    if len <= limit {
+        Ok(())
+    } else {
+        Err(Error::Side { side, len, limit })
+    }
 }
 
 /// Checks that an operand has exactly the elements of this shape.

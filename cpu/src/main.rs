@@ -1,6 +1,5 @@
 //! The host program behind `cargo xtask run` and `cargo xtask bench`.
 
-#[expect(dead_code, reason = "no row races a matrix product yet")]
 mod bench;
 mod output;
 mod tour;

@@ -3,6 +3,8 @@
 #![no_std]
 
 mod count_bytes;
+pub mod ladder;
+pub mod matmul;
 mod row_sums;
 mod stencil;
 mod vector_add;

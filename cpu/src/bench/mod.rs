@@ -31,6 +31,7 @@ macro_rules! families {
 }
 
 families! {
+    ladder,
     launch,
     vector_add,
 }

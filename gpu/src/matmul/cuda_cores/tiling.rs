@@ -1,0 +1,266 @@
+//! One block's work: a tile of C, over a slice of k.
+
+use bytemuck::Zeroable;
+use cuda_std::prelude::*;
+use cuda_std::shared_array;
+
+use super::loader::{Lines, Loader, Operands};
+use super::output::Output;
+use super::shared::Row;
+use super::{DEPTH, Slices};
+use crate::matmul::{Element, Problem, Sum};
+
+/// Blocks sweep C in bands this many tiles high, so those that run together share their operands.
+const BAND: u32 = 8;
+
+/// A block of `Y` × `X` threads, each of which sums `R` rows and `C` columns of the block's tile.
+pub struct Tiling<const Y: usize, const X: usize, const R: usize, const C: usize>;
+
+/// A tile of A and one of B.
+#[repr(C)]
+struct Stage<S, const Y: usize, const X: usize, const R: usize, const C: usize> {
+    a: [Row<S, Y, R>; DEPTH],
+    b: [Row<S, X, C>; DEPTH],
+}
+
+/// Which part of the problem a block has.
+struct Place {
+    matrix: usize,
+    slice: usize,
+    /// The first row and column that it writes.
+    owns: (usize, usize),
+    /// The first that it sums. This is earlier if the tile was moved back from an edge.
+    sums: (usize, usize),
+}
+
+impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X, R, C> {
+    /// The threads in a block.
+    pub const THREADS: usize = Y * X;
+    /// The height of a tile of C.
+    pub const ROWS: usize = Y * R;
+    /// Its width.
+    pub const COLUMNS: usize = X * C;
+
+    /// # Safety
+    ///
+    /// See [the parent module](super). The operands are as `O` says.
+    #[inline(always)]
+    pub(super) unsafe fn multiply<T: Element, O: Operands>(
+        problem: Problem,
+        slices: Slices,
+        a: &[T],
+        b: &[T],
+        c: *mut T,
+        partials: *mut T::Sum,
+    ) {
+        let Problem { m, n, k, batch, .. } = problem;
+        let place = Self::place::<O>(m, n);
+        if place.matrix >= batch {
+            return;
+        }
+        let longest = slices.steps as usize * DEPTH;
+        let first_k = place.slice * longest;
+        let (mut a_strides, mut b_strides) = (problem.a, problem.b);
+        let row_major = O::RUN > 1;
+        if row_major {
+            (a_strides.column, b_strides.column) = (1, 1);
+        }
+        let a = Lines {
+            start: (a.as_ptr()).wrapping_add(a_strides.offset(place.matrix, 0, first_k)),
+            count: m,
+            stride: a_strides.row,
+            k_stride: a_strides.column,
+            along_k: row_major || a_strides.column < a_strides.row,
+        };
+        let b = Lines {
+            start: (b.as_ptr()).wrapping_add(b_strides.offset(place.matrix, first_k, 0)),
+            count: n,
+            stride: b_strides.column,
+            k_stride: b_strides.row,
+            along_k: !row_major && b_strides.row < b_strides.column,
+        };
+        let a = Loader::<T, O, Y, R, X>::new(a, place.sums.0, Self::thread());
+        let b = Loader::<T, O, X, C, Y>::new(b, place.sums.1, Self::thread());
+
+        let stages = shared_array![Stage<T::Sum, Y, X, R, C>; 2];
+        let output = Output::new(&problem, c);
+        let partials = partials.wrapping_add((place.slice * batch + place.matrix) * m * n);
+        // SAFETY: the slice lies inside k, and `write` visits each element of the tile that is
+        // inside C once.
+        unsafe {
+            let sums = Self::sum(a, b, longest.min(k - first_k), stages);
+            Self::write(
+                Sum::from_f64(problem.alpha),
+                sums,
+                stages,
+                &place,
+                (m, n),
+                |row, column, sum| match slices.count {
+                    1 => output.write(place.matrix, row, column, sum),
+                    _ => partials.add(row * n + column).write(sum),
+                },
+            );
+        }
+    }
+
+    /// This thread's part of the product of `k` columns of `a` and `k` rows of `b`.
+    #[inline(always)]
+    unsafe fn sum<T: Element, O: Operands>(
+        mut a: Loader<T, O, Y, R, X>,
+        mut b: Loader<T, O, X, C, Y>,
+        k: usize,
+        stages: *mut Stage<T::Sum, Y, X, R, C>,
+    ) -> [[T::Sum; C]; R] {
+        let (y, x) = Self::position();
+        let mut steps = k.div_ceil(DEPTH) as u32;
+        let zeros = if k == 0 {
+            DEPTH
+        } else {
+            k.wrapping_neg() % DEPTH
+        };
+        let mut sums = [[T::Sum::zeroed(); C]; R];
+
+        // SAFETY: `steps` tiles are fetched, which cover k. A stage is filled only after the barrier
+        // that follows its last read, and read only after the barrier that follows its filling.
+        unsafe {
+            let fill = |stage: *mut Stage<_, Y, X, R, C>,
+                        a: &Loader<T, O, Y, R, X>,
+                        b: &Loader<T, O, X, C, Y>| {
+                a.store(&raw mut (*stage).a[0]);
+                b.store(&raw mut (*stage).b[0]);
+            };
+            let fragments = |stage: *mut Stage<_, Y, X, R, C>, k: usize| {
+                let (a, b) = (&raw const (*stage).a[k], &raw const (*stage).b[k]);
+                (Row::read(a, y), Row::read(b, x))
+            };
+
+            a.fetch_first(zeros);
+            b.fetch_first(zeros);
+            fill(stages, &a, &b);
+            thread::sync_threads();
+            let mut next = fragments(stages, 0);
+            let mut offset = 0;
+            while steps > 0 {
+                hint::unroll_by::<1>();
+                steps -= 1;
+                let mut stage = stages.byte_add(offset as usize);
+                offset ^= size_of::<Stage<T::Sum, Y, X, R, C>>() as u32;
+                if steps > 0 {
+                    a.fetch_next();
+                    b.fetch_next();
+                }
+                for k in 0..DEPTH {
+                    hint::unroll();
+                    if k == DEPTH - 1 {
+                        stage = stages.byte_add(offset as usize);
+                        fill(stage, &a, &b);
+                        thread::sync_threads();
+                    }
+                    let (column, row) = next;
+                    next = fragments(stage, (k + 1) % DEPTH);
+                    add_outer_product(&mut sums, column, row);
+                }
+            }
+        }
+        sums
+    }
+
+    /// Hands the block's sums, times `alpha`, to `emit`, with their rows and columns in C.
+    ///
+    /// They pass through shared memory, so that a warp holds 32 neighbours in a row.
+    #[inline(always)]
+    unsafe fn write<S: Sum>(
+        alpha: S,
+        sums: [[S; C]; R],
+        stages: *mut Stage<S, Y, X, R, C>,
+        place: &Place,
+        (m, n): (usize, usize),
+        emit: impl Fn(usize, usize, S),
+    ) {
+        const {
+            let room = 2 * size_of::<Stage<S, Y, X, R, C>>();
+            assert!(4 * Y * size_of::<Row<S, X, C>>() <= room);
+        }
+        let rows = stages.cast::<Row<S, X, C>>();
+        let (y, x) = Self::position();
+        let across = Self::thread() % Self::COLUMNS;
+        let column = place.sums.1 + across;
+        for run in 0..R / 4 {
+            hint::unroll();
+            thread::sync_threads();
+            for i in 0..4 {
+                hint::unroll();
+                // A 16-byte store needs four adjacent registers. Storing products leaves the
+                // assembler free to put each sum in the register bank that suits the main loop.
+                let scaled = sums[4 * run + i].map(|sum| alpha * sum);
+                // SAFETY: the row fits, and each thread writes its own part between two barriers.
+                unsafe { Row::write(rows.add(4 * y + i), x, scaled) };
+            }
+            thread::sync_threads();
+
+            let top = place.sums.0 + run * 4 * Y;
+            let mut down = place.owns.0.saturating_sub(top) + Self::thread() / Self::COLUMNS;
+            let end = m.saturating_sub(top).min(4 * Y);
+            if (place.owns.1..n).contains(&column) {
+                while down < end {
+                    hint::unroll_by::<4>();
+                    // SAFETY: the element was written above.
+                    let sum = unsafe { rows.add(down).cast::<S>().add(across).read() };
+                    emit(top + down, column, sum);
+                    down += Self::THREADS / Self::COLUMNS;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn place<O: Operands>(m: usize, n: usize) -> Place {
+        let down = m.div_ceil(Self::ROWS) as u32;
+        let across = n.div_ceil(Self::COLUMNS) as u32;
+        let block = thread::block_idx();
+        let (slice, tile) = (block.x / (down * across), block.x % (down * across));
+        let band = tile / across / BAND * BAND;
+        let (height, within) = ((down - band).min(BAND), tile - band * across);
+        let top = (band + within % height) as usize * Self::ROWS;
+        let left = (within / height) as usize * Self::COLUMNS;
+        Place {
+            matrix: block.z as usize * thread::grid_dim_y() as usize + block.y as usize,
+            slice: slice as usize,
+            owns: (top, left),
+            sums: match O::FILL_A_TILE {
+                true => (top.min(m - Self::ROWS), left.min(n - Self::COLUMNS)),
+                false => (top, left),
+            },
+        }
+    }
+
+    /// This thread's number. The remainder tells the optimiser how small it is.
+    #[inline(always)]
+    fn thread() -> usize {
+        thread::thread_idx_x() as usize % Self::THREADS
+    }
+
+    /// This thread's `(y, x)`. Each four threads form a square, since shared memory serves a 16-byte
+    /// load twice as fast if neighbours read the same address.
+    #[inline(always)]
+    fn position() -> (usize, usize) {
+        let thread = Self::thread();
+        (thread / (2 * X) * 2 + thread % 2, thread / 2 % X)
+    }
+}
+
+/// `sums[i][j] += column[i] * row[j]`, in a zigzag. Each multiply-add then shares an operand with
+/// the one before, which spares a read of the register file.
+#[inline(always)]
+fn add_outer_product<S: GpuFloat, const R: usize, const C: usize>(
+    sums: &mut [[S; C]; R],
+    column: [S; R],
+    row: [S; C],
+) {
+    for at in 0..R * C {
+        hint::unroll();
+        let (j, down) = (at / R, at % R);
+        let i = if j % 2 == 0 { down } else { R - 1 - down };
+        sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
+    }
+}

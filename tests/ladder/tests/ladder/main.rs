@@ -1,0 +1,10 @@
+//! The ladder's steps, and each plan of the product on CUDA cores, on either device.
+
+mod plans;
+mod steps;
+
+use std::sync::LazyLock;
+
+use warpsmith::{Device, Kernels};
+
+static KERNELS: LazyLock<Kernels> = LazyLock::new(|| cpu::load(&Device::open().unwrap()).unwrap());
