@@ -121,6 +121,8 @@ impl KernelCrate {
             runtime.display()
         ));
         flags.push("-Zunstable-options".into());
+        // The back end finds `half`'s functions by name, so rustc must leave the calls to them.
+        flags.push("-Zinline-mir=no".into());
         // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
         flags.extend(
             [

@@ -82,8 +82,9 @@ impl Log {
             .next()
             .unwrap_or_default();
         let figure = |unit: &str| {
-            let (before, _) = section.split_once(unit)?;
-            before.split_whitespace().next_back()?.parse().ok()
+            // The kernel's own name may start as a unit does.
+            let mut befores = section.match_indices(unit).map(|(at, _)| &section[..at]);
+            befores.find_map(|before| before.split_whitespace().next_back()?.parse().ok())
         };
         Resources {
             registers: figure(" registers").unwrap_or(0),

@@ -2,12 +2,19 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Error, GenericArgument, GenericParam, ItemFn, Result, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Error, Expr, GenericArgument, GenericParam, Generics, Ident, ItemFn, Result, Type, TypeParam,
+    TypeParamBound, TypePath, WherePredicate, parse_quote,
+};
 
 use crate::kernel;
 use crate::options::Options;
+
+/// The argument for each generic parameter.
+type Values = HashMap<String, TokenStream>;
 
 pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
     let ItemFn {
@@ -41,8 +48,12 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
             let message = format!("`{name}` takes {} generic arguments", generics.len());
             return Err(Error::new_spanned(arguments, message));
         }
-        let values: HashMap<_, _> = generics.iter().cloned().zip(&arguments.args).collect();
-        let bound = |bound: &Option<syn::Expr>| {
+        let values = generics
+            .iter()
+            .cloned()
+            .zip(arguments.args.iter().map(value));
+        let values: Values = values.collect();
+        let bound = |bound: &Option<Expr>| {
             let concrete = bound
                 .as_ref()
                 .map(|it| substitute(it.to_token_stream(), &values));
@@ -53,13 +64,22 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
             min_blocks: bound(&options.min_blocks)?,
             ..options.clone()
         };
-        let names: Vec<_> = parameters
-            .iter()
-            .map(|it| format_ident!("{}", it.name))
+        // These names are the macro's own, so that none hides the function.
+        let own = |name: &Ident| name.span().resolved_at(Span::mixed_site());
+        let names: Vec<_> = (parameters.iter())
+            .map(|it| format_ident!("{}", it.name, span = own(&it.name)))
             .collect();
-        let types = parameters
+        let mut aliases = Aliases {
+            instance,
+            generics: &sig.generics,
+            values: &values,
+            items: Vec::new(),
+        };
+        let types: Vec<_> = parameters
             .iter()
-            .map(|it| substitute(it.ty.to_token_stream(), &values));
+            .map(|it| aliases.concrete(&it.ty))
+            .collect();
+        output.extend(aliases.items);
         let unsafety = sig.unsafety;
         let concrete = parse_quote! {
             #(#docs)*
@@ -73,8 +93,74 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
     Ok(output)
 }
 
+/// An argument as it can stand in an expression, where its braces must not draw a warning.
+fn value(argument: &GenericArgument) -> TokenStream {
+    match argument {
+        GenericArgument::Const(Expr::Block(it)) => {
+            let statements = &it.block.stmts;
+            quote!({ #(#statements)* })
+        }
+        other => other.to_token_stream(),
+    }
+}
+
+/// Names the associated types in one instance's signature. `T::Item` has a meaning only where `T`
+/// is a parameter with bounds, as it is in an alias.
+struct Aliases<'a> {
+    instance: &'a Ident,
+    generics: &'a Generics,
+    values: &'a Values,
+    items: Vec<TokenStream>,
+}
+
+impl Aliases<'_> {
+    fn concrete(&mut self, ty: &Type) -> TokenStream {
+        let mut ty = ty.clone();
+        self.visit_type_mut(&mut ty);
+        substitute(ty.to_token_stream(), self.values)
+    }
+
+    /// The traits that bound `parameter`, inline or in the `where` clause.
+    fn traits(&self, parameter: &TypeParam) -> TokenStream {
+        let predicates = self
+            .generics
+            .where_clause
+            .iter()
+            .flat_map(|it| &it.predicates);
+        let is_it = |ty: &Type| matches!(ty, Type::Path(it) if it.path.is_ident(&parameter.ident));
+        let later = predicates.filter_map(|predicate| match predicate {
+            WherePredicate::Type(it) if is_it(&it.bounded_ty) => Some(&it.bounds),
+            _ => None,
+        });
+        let bounds = parameter.bounds.iter().chain(later.flatten());
+        let traits = bounds.filter(|bound| matches!(bound, TypeParamBound::Trait(_)));
+        quote!(#(#traits)+*)
+    }
+}
+
+impl VisitMut for Aliases<'_> {
+    fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
+        let segments = &ty.path.segments;
+        let mut parameters = self.generics.type_params();
+        let owner = parameters.find(|it| it.ident == segments[0].ident);
+        let Some(owner) = owner.filter(|_| ty.qself.is_none() && segments.len() > 1) else {
+            return visit_mut::visit_type_path_mut(self, ty);
+        };
+        let (name, mut others) = (&owner.ident, self.values.clone());
+        others.remove(&name.to_string());
+        let alias = format_ident!("__{}_{}", self.instance, self.items.len());
+        let traits = substitute(self.traits(owner), &others);
+        let path = substitute(ty.to_token_stream(), &others);
+        self.items.push(quote! {
+            #[allow(non_camel_case_types, type_alias_bounds)]
+            type #alias<#name: #traits> = #path;
+        });
+        *ty = parse_quote!(#alias<#name>);
+    }
+}
+
 /// `tokens`, with each generic parameter replaced by its value.
-fn substitute(tokens: TokenStream, values: &HashMap<String, &GenericArgument>) -> TokenStream {
+fn substitute(tokens: TokenStream, values: &Values) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let is_colon = |at: Option<usize>| matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(it)) if it.as_char() == ':');
     let replace = |(at, token): (usize, &TokenTree)| match token {

@@ -1,12 +1,15 @@
 //! The attributes of Warpsmith's device API. Use them through `cuda_std`, which documents them.
 
+mod functions;
 mod instances;
 mod kernel;
 mod options;
 mod plain;
 mod statics;
+mod variables;
 
 use proc_macro::TokenStream;
+use syn::parse::Nothing;
 use syn::parse_macro_input;
 
 fn finish(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
@@ -32,4 +35,32 @@ pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Plain)]
 pub fn derive_plain(item: TokenStream) -> TokenStream {
     finish(plain::derive(parse_macro_input!(item)))
+}
+
+/// Puts a static in constant memory, where the host can set it.
+#[proc_macro_attribute]
+pub fn constant(nothing: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(nothing as Nothing);
+    finish(variables::expand("constant", parse_macro_input!(item)))
+}
+
+/// As `#[constant]`, in global memory: the static may be large, or hold atomics for kernels to write.
+#[proc_macro_attribute]
+pub fn global(nothing: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(nothing as Nothing);
+    finish(variables::expand("global", parse_macro_input!(item)))
+}
+
+/// Compiles a function's body for the device alone. On the host the function panics.
+#[proc_macro_attribute]
+pub fn gpu_only(nothing: TokenStream, function: TokenStream) -> TokenStream {
+    parse_macro_input!(nothing as Nothing);
+    functions::gpu_only(&parse_macro_input!(function)).into()
+}
+
+/// Keeps a `no_mangle` function in the PTX, for other modules to link to.
+#[proc_macro_attribute]
+pub fn externally_visible(nothing: TokenStream, function: TokenStream) -> TokenStream {
+    parse_macro_input!(nothing as Nothing);
+    finish(functions::externally_visible(&parse_macro_input!(function)))
 }

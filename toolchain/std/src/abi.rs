@@ -214,3 +214,8 @@ const fn or_zero(bound: Option<u64>) -> u64 {
         None => 0,
     }
 }
+
+/// Passes on a value that is fit for constant memory, which kernels cannot write.
+pub const fn read_only<T: crate::Plain>(value: T) -> T {
+    value
+}

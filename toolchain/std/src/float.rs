@@ -29,7 +29,9 @@ macro_rules! methods {
                 #[inline(always)]
                 fn $name($this $(, $arg: $ty)*) -> $ret {
                     #[cfg(target_os = "cuda")]
-                    return $device;
+                    #[allow(unused_unsafe)]
+                    // SAFETY: these functions take no pointers.
+                    return unsafe { $device };
                     #[cfg(not(target_os = "cuda"))]
                     return $float::$name($this $(, $arg)*);
                 }
@@ -127,23 +129,16 @@ methods! {
 #[cfg(target_os = "cuda")]
 mod device {
     macro_rules! functions {
-        ($($name:ident($($arg:ident),*))*) => {
-            functions!(@for f32 "f" $($name($($arg),*))*);
-            functions!(@for f64 "" $($name($($arg),*))*);
-        };
-        (@for $float:ident $suffix:literal $($name:ident($($arg:ident),*))*) => {
-            pub mod $float {
-                unsafe extern "C" {$(
-                    #[link_name = concat!("__nv_", stringify!($name), $suffix)]
-                    pub safe fn $name($($arg: $float),*) -> $float;
-                )*}
+        ($($name:ident)*) => {
+            pub mod f32 {
+                pastey::paste!(pub use crate::intrinsics::{$([<$name f>] as $name),*};);
             }
+            pub use crate::intrinsics as f64;
         };
     }
 
     functions! {
-        pow(x, y) cbrt(x) hypot(x, y) exp(x) exp2(x) expm1(x) log(x) log1p(x) log2(x) log10(x)
-        sin(x) cos(x) tan(x) asin(x) acos(x) atan(x) atan2(y, x)
-        sinh(x) cosh(x) tanh(x) asinh(x) acosh(x) atanh(x)
+        pow cbrt hypot exp exp2 expm1 log log1p log2 log10
+        sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh
     }
 }

@@ -30,6 +30,7 @@
     )
 )]
 
+extern crate alloc;
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
@@ -46,37 +47,68 @@ macro_rules! on_device {
     }};
 }
 
+/// The result of an instruction that reads the state of the device.
+macro_rules! special_register {
+    ($class:ident $instruction:literal) => {
+        on_device!({
+            let value;
+            // SAFETY: writes only its result.
+            unsafe { core::arch::asm!($instruction, out($class) value, options(nomem, nostack)) };
+            value
+        })
+    };
+}
+
 #[doc(hidden)]
 pub mod abi;
 pub mod async_copy;
 pub mod atomic;
+mod barrier;
 mod cell;
-mod float;
+pub mod float;
+mod float_ext;
 pub mod hint;
+pub mod intrinsics;
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+pub mod io;
 mod lanes;
 #[cfg(not(target_os = "cuda"))]
 pub mod launch;
 pub mod mailbox;
 mod matrix;
+pub mod mem;
+pub mod misc;
 mod output;
+mod pair;
 #[cfg(target_os = "cuda")]
 mod panic;
 mod plain;
+pub mod ptr;
 pub mod shared;
 pub mod thread;
+mod variable;
 pub mod warp;
 mod wide;
+
+// These are the very macros of Rust's own prelude, so that a glob import is not ambiguous.
+pub use core::{assert_eq, assert_ne};
+#[cfg(not(target_os = "cuda"))]
+pub use std::{print, println};
 
 pub use bytemuck;
 pub use cell::{Cell, Cells};
 pub use float::GpuFloat;
+pub use float_ext::FloatExt;
 pub use glam;
 pub use half::{self, bf16, f16};
 pub use lanes::Warp;
 pub use matrix::Matrix;
 pub use output::*;
+pub use pair::{HalfFloat, Pair};
 pub use plain::Plain;
-pub use warpsmith_macros::{Plain, address_space};
+pub use variable::{Mirrored, Variable};
+pub use warpsmith_macros::{Plain, address_space, externally_visible, global, gpu_only};
 pub use wide::Wide;
 
 /// ```
@@ -108,12 +140,37 @@ pub use wide::Wide;
 /// | `max_threads = N` | No block has more threads, so each thread can have more registers. |
 /// | `min_blocks = N` | Registers are limited so that this many blocks fit on a multiprocessor. |
 /// | `fuse` | `a * b + c` may be rounded once, in the kernel and in all that it calls. |
-/// | `fast_math` | `fuse`; and in `f32`, subnormals flush to zero, and `/`, `sqrt`, `exp`, `ln`, `powf`, `sin` and their kin are approximate. |
+/// | `fast_math` | `fuse`; subnormals of `f32` and `f16` may flush to zero; and in `f32`, `/`, `sqrt`, `exp`, `ln`, `powf`, `sin` and their kin are approximate. |
 /// | `instances(name = <..>, ..)` | The kernels to make from a generic function, by type or constant. |
 pub use warpsmith_macros::kernel;
 
+/// ```
+/// # use cuda_std::{constant, prelude::*};
+/// #[constant]
+/// pub static WEIGHTS: [f32; 3] = [0.25, 0.5, 0.25];
+///
+/// #[kernel]
+/// pub fn blur(x: &[f32], y: Each<f32>) {
+///     for (i, y) in y {
+///         *y = WEIGHTS[0] * x[i] + WEIGHTS[1] * x[i + 1] + WEIGHTS[2] * x[i + 2];
+///     }
+/// }
+/// ```
+///
+/// The static becomes a [`Variable`], which the host changes with `kernels.set(&WEIGHTS, &weights)`.
+/// Constant memory holds 64 KiB, and is fastest when a whole warp reads one address.
+pub use warpsmith_macros::constant;
+
 /// What most kernels use.
 pub mod prelude {
+    pub use alloc::borrow::ToOwned;
+    pub use alloc::boxed::Box;
+    pub use alloc::rc::Rc;
+    pub use alloc::string::{String, ToString};
+    pub use alloc::vec::Vec;
+    pub use alloc::{format, vec};
+
     pub use crate::{Cell, Cells, Each2d, Matrix, PerBlock, Tiles, Warp, shared};
     pub use crate::{Each, GpuFloat, Plain, f16, hint, kernel, thread};
+    pub use crate::{assert_eq, assert_ne, print, println};
 }

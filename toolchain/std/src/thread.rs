@@ -1,6 +1,8 @@
-//! Where a thread is in its launch, and barriers between the threads of a block.
+//! Where a thread is in its launch, and how threads wait for each other.
 
 use glam::{UVec2, UVec3};
+
+pub use crate::barrier::*;
 
 macro_rules! coordinates {
     ($($(#[$doc:meta])* $all:ident: $($name:ident = $intrinsic:ident),*;)*) => {$(
@@ -103,6 +105,15 @@ pub fn first() -> bool {
 #[inline(always)]
 pub const fn warp_size() -> u32 {
     32
+}
+
+/// Suspends this thread for at most twice `nanoseconds`, and at most a millisecond.
+#[inline(always)]
+pub fn nanosleep(nanoseconds: u32) {
+    on_device!(uses(nanoseconds) {
+        // SAFETY: only waits.
+        unsafe { core::arch::asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) }
+    })
 }
 
 /// Waits until every thread of the block has called it, and makes their writes visible.

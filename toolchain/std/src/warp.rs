@@ -37,12 +37,7 @@ pub fn lane_id() -> u32 {
 /// earlier or later.
 #[inline(always)]
 pub fn activemask() -> u32 {
-    on_device!({
-        let mask;
-        // SAFETY: reads the warp's state.
-        unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) };
-        mask
-    })
+    special_register!(reg32 "activemask.b32 {};")
 }
 
 /// Declares functions whose first parameter is a mask, and whose bodies rely on it.

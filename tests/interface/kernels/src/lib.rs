@@ -4,4 +4,8 @@
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
 pub mod atomics;
+pub mod generics;
+pub mod halves;
+pub mod special;
+pub mod system;
 pub mod warps;

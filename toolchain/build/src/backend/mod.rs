@@ -60,6 +60,7 @@ impl Job {
         passes::address_spaces::place(module)?;
         passes::cells::lower(module);
         passes::atomics::create(module);
+        passes::halves::lower(module);
         passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
         linker.complete(passes::libcalls::lower)?;

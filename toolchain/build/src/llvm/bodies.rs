@@ -45,6 +45,8 @@ impl Builder {
         fn raw_return(self, value: Option<Value>) -> Value = LLVMBuildRet;
         fn raw_branch(self, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr;
         fn raw_field(self, value: Value, index: u32, name: *const c_char) -> Value = LLVMBuildExtractValue;
+        fn raw_convert(self, value: Value, to: Type, name: *const c_char) -> Value = LLVMBuildFPCast;
+        fn raw_compare_floats(self, predicate: u32, a: Value, b: Value, name: *const c_char) -> Value = LLVMBuildFCmp;
         fn raw_negate(self, value: Value, name: *const c_char) -> Value = LLVMBuildNeg;
         fn raw_resize(self, value: Value, to: Type, signed: bool, name: *const c_char) -> Value = LLVMBuildIntCast2;
         fn raw_reinterpret(self, value: Value, to: Type, name: *const c_char) -> Value = LLVMBuildBitCast;
@@ -95,6 +97,15 @@ impl Builder {
     /// `integer`, cut or padded with zeros.
     pub fn resize(self, integer: Value, to: Type) -> Value {
         self.raw_resize(integer, to, false, UNNAMED)
+    }
+
+    /// The nearest value of another float type.
+    pub fn convert_float(self, value: Value, to: Type) -> Value {
+        self.raw_convert(value, to, UNNAMED)
+    }
+
+    pub fn compare_floats(self, predicate: u32, a: Value, b: Value) -> Value {
+        self.raw_compare_floats(predicate, a, b, UNNAMED)
     }
 
     /// The same bits as another type.

@@ -5,6 +5,7 @@ mod image;
 mod launch;
 mod module;
 mod scratch;
+mod variables;
 
 use std::ffi::c_void;
 use std::fmt;

@@ -9,6 +9,7 @@ pub(super) mod cells;
 pub(super) mod convergence;
 pub(super) mod entries;
 pub(super) mod floats;
+pub(super) mod halves;
 pub(super) mod libcalls;
 pub(super) mod line_tables;
 pub(super) mod panics;

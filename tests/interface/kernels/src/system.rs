@@ -1,0 +1,153 @@
+use core::hint::black_box;
+
+use cuda_std::atomic::{Atomic, Ordering::Relaxed};
+use cuda_std::prelude::*;
+use cuda_std::ptr::{AddressSpace, is_in_address_space};
+use cuda_std::{constant, global, mem, misc, shared_array};
+
+#[repr(align(256))]
+struct Aligned(u32);
+
+/// Uses `alloc`'s collections, with sizes that depend on `n`.
+pub fn allocate(n: u32) -> [usize; 4] {
+    let mut squares = Vec::new();
+    (0..n).for_each(|i| black_box(&mut squares).push(i * i));
+    let text = Rc::new(format!("{n}:{}", "x".to_owned() + &n.to_string()));
+    let aligned = black_box(Box::new(Aligned(n)));
+    [
+        squares.iter().sum::<u32>() as usize,
+        black_box(text.clone()).len(),
+        (&raw const *aligned).addr() % 256 + aligned.0 as usize,
+        black_box(vec![0u8; n as usize])
+            .iter()
+            .filter(|&&byte| byte == 0)
+            .count(),
+    ]
+}
+
+#[kernel]
+pub fn heap(results: Each<[usize; 4]>) {
+    for (i, result) in results {
+        *result = allocate(i as u32);
+    }
+}
+
+#[kernel]
+pub fn reserve(bytes: usize) {
+    black_box(Vec::<u8>::with_capacity(bytes));
+}
+
+#[kernel]
+pub fn speak(width: usize) {
+    let rank = thread::rank();
+    println!(
+        "<{rank:02} {:5.1}% %s %d %n {:?} {:-<width$}>",
+        rank as f32 / 2.0,
+        Some('é'),
+        ""
+    );
+    thread::sync_threads();
+    if thread::first() {
+        print!("<no newline, ");
+        print!("nul\0>");
+        println!();
+    }
+}
+
+#[kernel]
+pub fn compare(a: u32, b: u32) {
+    assert_ne!(a, 0, "`a` is {}% wrong", 100);
+    assert_eq!(a, b);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Plain)]
+pub struct Line {
+    pub slope: f32,
+    pub offset: Option<i8>,
+}
+
+#[constant]
+pub static LINE: Line = Line {
+    slope: 2.0,
+    offset: None,
+};
+#[constant]
+pub static SCALE: u32 = 1;
+#[global]
+pub static TABLE: [u32; 4] = [1, 2, 3, 4];
+#[global]
+pub static CALLS: Atomic<u64> = Atomic::new(100);
+#[global]
+pub static PARITIES: [Atomic<u32>; 2] = [const { Atomic::new(0) }; 2];
+#[constant]
+pub static UNUSED: u8 = 7;
+
+#[kernel]
+pub fn use_variables(results: Each<f32>) {
+    for (i, result) in results {
+        let x = TABLE[i % 4] * *SCALE;
+        *result = LINE.slope * x as f32 + f32::from(LINE.offset.unwrap_or(0));
+        CALLS.fetch_add(1, Relaxed);
+        PARITIES[i % 2].fetch_add(1, Relaxed);
+    }
+}
+
+/// For global, shared, constant and local memory: one bit for each space that it is in.
+#[kernel]
+pub fn spaces(buffer: &[u32], found: Each<[u32; 4]>) {
+    use AddressSpace::*;
+    let local = 0;
+    let pointers = [
+        buffer.as_ptr(),
+        shared_array![u32; 1],
+        &raw const *SCALE,
+        &raw const local,
+    ];
+    for (_, found) in found {
+        *found = black_box(pointers).map(|pointer| {
+            // SAFETY: each points to a `u32`.
+            let is_in = |space| unsafe { is_in_address_space(pointer, space) };
+            let bits = [Local, Constant, Shared, Global].map(is_in);
+            bits.iter().fold(0, |bits, &bit| 2 * bits + u32::from(bit))
+        });
+    }
+}
+
+/// The dynamic and the total size of shared memory, and the cycles that a short sleep took.
+#[kernel]
+pub fn special_registers(results: Each<[u64; 3]>) {
+    black_box(shared_array![u8; 1024]);
+    for (_, result) in results {
+        let start = misc::clock();
+        thread::nanosleep(100);
+        thread::grid_fence();
+        thread::system_fence();
+        let (dynamic, total) = (mem::dynamic_smem_size(), mem::total_smem_size());
+        *result = [dynamic.into(), total.into(), misc::clock() - start];
+    }
+}
+
+#[kernel]
+pub fn gathering_barriers(predicates: &[u32], results: Each<[u32; 3]>) {
+    let predicate = predicates[thread::rank()];
+    let gathered = [
+        thread::sync_threads_count(predicate),
+        thread::sync_threads_and(predicate),
+        thread::sync_threads_or(predicate),
+    ];
+    results
+        .into_iter()
+        .for_each(|(_, result)| *result = gathered);
+}
+
+/// Each round, every value moves `step` places down and grows by 1. One thread for each value.
+#[kernel]
+pub fn rotate(rounds: u32, step: usize, values: Cells<u32>) {
+    let rank = thread::rank();
+    for _ in 0..rounds {
+        let next = values[(rank + step) % values.len()].get();
+        thread::sync_grid();
+        values[rank].set(next + 1);
+        thread::sync_grid();
+    }
+}
