@@ -26,8 +26,10 @@ use std::path::{Path, PathBuf};
 
 pub use arch::{NvvmArch, UnknownArch};
 pub use error::CudaBuilderError;
+pub use llvm::SourceLine;
 pub use output::{Compiled, Kernel};
 pub use ptxas::Resources;
+pub use tools::{Tool, compute_sanitizer, survey};
 
 use backend::Floats;
 use error::{At, Result};

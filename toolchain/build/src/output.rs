@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::{NvvmArch, Resources, files};
+use crate::error::{Result, stdout_of};
+use crate::tools::{Nvidia, Rust};
+use crate::{NvvmArch, Resources, SourceLine, files};
 
 /// A kernel crate compiled for one architecture. It displays as a table of its kernels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,11 +34,25 @@ pub struct Kernel {
     pub name: String,
     /// What it takes of a multiprocessor.
     pub resources: Resources,
+    /// The most threads that a block may have, if it declares a launch bound.
+    pub max_threads: Option<u32>,
+    /// The lines that can still panic after optimisation, such as by a bounds check.
+    pub checks: Vec<SourceLine>,
     /// The hash of its signature, which the runtime compares with the launcher's.
     pub(crate) fingerprint: u64,
 }
 
 impl Compiled {
+    /// The machine code as `nvdisasm` prints it, with source lines. That tool is fetched if need be.
+    pub fn disassemble(&self) -> Result<String> {
+        let nvdisasm = Nvidia::disassembler(&Rust::find(".".as_ref())?, self.arch.oldest_cuda())?;
+        stdout_of(
+            Command::new(nvdisasm)
+                .args(["--print-code", "--print-line-info"])
+                .arg(&self.cubin),
+        )
+    }
+
     /// The same build, copied into `folder` as `<crate>.<arch>.ptx` and `<crate>.<arch>.cubin`.
     pub(crate) fn copy_into(mut self, folder: &Path) -> Result<Self> {
         for (path, extension) in [(&mut self.ptx, "ptx"), (&mut self.cubin, "cubin")] {

@@ -112,10 +112,9 @@ impl<'a> Pipeline<'a> {
         let entries = backend.run(job)?;
         let cubin = job.ptx.with_extension("cubin");
         let log = ptxas::assemble(ptxas, job.arch, &job.ptx, &cubin)?;
-        let kernel = |(name, fingerprint): (String, u64)| Kernel {
-            resources: log.resources(&name),
-            name,
-            fingerprint,
+        let kernel = |kernel: Kernel| Kernel {
+            resources: log.resources(&kernel.name),
+            ..kernel
         };
         let built = Compiled {
             name: self.krate.name.clone(),

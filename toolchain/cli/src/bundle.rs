@@ -187,10 +187,11 @@ fn pack(files: &BTreeMap<String, &Path>, out: &Path) -> Result<usize> {
     let mut draft = tempfile::Builder::new()
         .permissions(executable)
         .tempfile_in(folder)?;
-    draft.write_all(SCRIPT.as_bytes())?;
+    let script = SCRIPT.replace("@SANITIZER_FLAGS@", crate::sanitize::FLAGS);
+    draft.write_all(script.as_bytes())?;
     draft.write_all(&archive)?;
     draft.persist(out)?;
-    Ok(SCRIPT.len() + archive.len())
+    Ok(script.len() + archive.len())
 }
 
 fn output(command: &mut Command) -> Result<Vec<u8>> {

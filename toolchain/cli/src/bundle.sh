@@ -61,9 +61,7 @@ if [[ ${1-} == --sanitize || ${1-} == --sanitize=* ]]; then
     shift
     sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer) ||
         fail "compute-sanitizer is not on PATH: it comes with the CUDA toolkit"
-    # Tests provoke driver errors on purpose, and kernels' faults in child processes.
-    wrapper=("$sanitizer" --tool "${tool:-memcheck}" --error-exitcode 1 --require-cuda-init no
-        --report-api-errors no --target-processes application-only)
+    wrapper=("$sanitizer" --tool "${tool:-memcheck}" @SANITIZER_FLAGS@)
 fi
 case ${1-} in
 '' | test | run | bench) ;;

@@ -10,7 +10,7 @@ use crate::project;
 
 /// Which kernels to compile, and for what.
 #[derive(clap::Args)]
-struct Kernels {
+pub(crate) struct Kernels {
     /// The crate of kernels [default: the workspace's gpu]
     #[arg(long = "crate", value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -20,7 +20,7 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn builder(self) -> Result<CudaBuilder> {
+    pub(crate) fn builder(self) -> Result<CudaBuilder> {
         let folder = match self.folder {
             Some(folder) => folder,
             None => project::root()?.join("gpu"),

@@ -1,8 +1,12 @@
 //! Warpsmith's subcommands, for a project's `xtask` and for `cargo warpsmith`.
 
 mod bundle;
+mod doctor;
+mod inspect;
 mod kernels;
+mod new;
 mod project;
+mod sanitize;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -13,16 +17,24 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
+    /// Start a project with one kernel and one test
+    New(new::New),
     /// Compile a crate of kernels to PTX, and show what each kernel costs
     BuildPtx(kernels::BuildPtx),
     /// Run clippy on a crate of kernels as the device sees it
     Clippy(kernels::Clippy),
+    /// Show one kernel's code beside its Rust lines, and what it costs
+    Inspect(inspect::Inspect),
     /// Run the host program: `run --help` says what it can do
     Run(Forwarded),
     /// Time the kernels beside their peers: `bench --help` says how
     Bench(Forwarded),
     /// Pack the tests, the tour and the benchmarks into one file, for a GPU machine without Rust
     Bundle(bundle::Bundle),
+    /// Run the tests on a GPU, under NVIDIA's compute-sanitizer
+    Sanitize(sanitize::Sanitize),
+    /// Say what is installed, what is missing, and how to mend it
+    Doctor,
 }
 
 /// Arguments for the project's host program.
@@ -37,6 +49,10 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::BuildPtx(command) => command.run(),
+            Self::New(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Sanitize(command) => command.run(),
+            Self::Doctor => doctor::run(),
             Self::Clippy(command) => command.run(),
             Self::Bundle(command) => command.run(),
             Self::Run(it) => project::run_host_program("run", &it.arguments),

@@ -2,6 +2,7 @@
 
 mod cache;
 mod codegen;
+mod commands;
 mod crates;
 mod scratch;
 mod setup;

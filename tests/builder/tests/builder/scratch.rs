@@ -89,10 +89,9 @@ impl Scratch {
 
     /// `cargo xtask build-ptx` on this crate, into its `out` folder.
     pub fn build_ptx(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_test-xtask"));
-        command.args(["build-ptx", "--crate"]).arg(&self.folder);
+        let mut command = xtask("build-ptx");
+        command.arg("--crate").arg(&self.folder);
         command.arg("--out").arg(self.folder.join("out"));
-        command.env("CARGO_TERM_COLOR", "never");
         command
     }
 
@@ -100,6 +99,13 @@ impl Scratch {
     pub fn written(&self, arch: &str) -> String {
         fs::read_to_string(self.folder.join(format!("out/{}.{arch}.ptx", self.name))).unwrap()
     }
+}
+
+/// `cargo xtask <subcommand>`.
+pub fn xtask(subcommand: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_test-xtask"));
+    command.arg(subcommand).env("CARGO_TERM_COLOR", "never");
+    command
 }
 
 /// Runs `command`, and returns all that it printed once its success is as `expected`.

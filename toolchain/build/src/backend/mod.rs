@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use child::Backend;
 pub(crate) use passes::floats::Floats;
 
-use crate::NvvmArch;
 use crate::arch::Version;
 use crate::llvm::{self, Module, TargetMachine};
+use crate::{Kernel, NvvmArch, Resources};
 use link::Linker;
 
 /// The oldest PTX that LLVM is asked for. It can take a parameter's address without a copy.
@@ -35,8 +35,8 @@ pub(crate) struct Job {
     pub(crate) ir: Option<PathBuf>,
 }
 
-/// The name and fingerprint of each kernel.
-pub(crate) type Entries = Vec<(String, u64)>;
+/// The kernels, without the resources that `ptxas` will report.
+pub(crate) type Entries = Vec<Kernel>;
 
 /// A failure is a message for the user, in the style of rustc's.
 type Result<T> = std::result::Result<T, String>;
@@ -79,6 +79,17 @@ impl Job {
         passes::line_tables::keep_user_lines(module, &self.libraries);
         passes::undefined::check(module)?;
         passes::atomics::lower(machine, module);
+        let describe = |kernel: passes::entries::Kernel| Kernel {
+            checks: module
+                .function(&kernel.name)
+                .map(passes::checks::surviving)
+                .unwrap_or_default(),
+            name: kernel.name,
+            max_threads: kernel.max_threads,
+            resources: Resources::default(),
+            fingerprint: kernel.fingerprint,
+        };
+        let kernels = kernels.into_iter().map(describe).collect();
         if !self.line_info {
             module.strip_debug_info();
         }
@@ -86,10 +97,7 @@ impl Job {
             write(path, &module.to_text())?;
         }
         write(&self.ptx, &passes::line_tables::tidy(&machine.emit(module)))?;
-        Ok(kernels
-            .into_iter()
-            .map(|kernel| (kernel.name, kernel.fingerprint))
-            .collect())
+        Ok(kernels)
     }
 }
 

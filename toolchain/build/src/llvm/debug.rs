@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use super::{Metadata, Module, Value, borrowed};
 
 /// A line of source code.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct SourceLine {
+    /// The file.
     pub file: PathBuf,
+    /// The line, counting from 1.
     pub line: u32,
 }
 

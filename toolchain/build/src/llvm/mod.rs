@@ -117,6 +117,7 @@ mod types;
 mod value;
 
 pub use atomic::{Order, Update};
+pub use debug::SourceLine;
 pub use target::set_options;
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};

@@ -35,6 +35,7 @@ pub struct Opcode(u32);
 impl Direct for Opcode {}
 
 impl Opcode {
+    pub const UNREACHABLE: Self = Self(7);
     pub const FDIV: Self = Self(16);
     pub const FREM: Self = Self(19);
     pub const LOAD: Self = Self(27);

@@ -2,6 +2,7 @@
 
 mod nvidia;
 mod rust;
+mod survey;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::{env, fs};
 
 pub(crate) use nvidia::Nvidia;
 pub(crate) use rust::{LIBRARY_SOURCE, RUNTIME_CRATE, RUST_RELEASE, Rust, TARGET, UNOPTIMISED};
+pub use survey::{Tool, compute_sanitizer, survey};
 
 use crate::error::{At, CudaBuilderError, Result, run};
 use crate::files;

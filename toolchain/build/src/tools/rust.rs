@@ -13,6 +13,8 @@ use crate::files;
 /// The release whose unstable features and LLVM the builder is written for.
 pub(crate) const RUST_RELEASE: &str = "1.95.0";
 const LLVM_LIBRARY: &str = "libLLVM.so.22.1-rust-1.95.0-stable";
+const CONDA_FOLDER: &str = "rust-src-1.95.0";
+const SOURCE_WITHIN: &str = "lib/rustlib/src/rust/library";
 
 pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -66,6 +68,10 @@ impl Rust {
         }
         let root = root.canonicalize().at(root)?;
         Ok(Self { root })
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.root
     }
 
     pub(crate) fn llvm(&self) -> PathBuf {
@@ -138,41 +144,49 @@ impl Rust {
         sysroot.join("lib/rustlib").join(TARGET).join("lib")
     }
 
-    /// The standard library's source: the toolchain's own, else conda-forge's of the same release.
-    fn library_source(&self) -> Result<PathBuf> {
-        const WITHIN: &str = "lib/rustlib/src/rust/library";
-        let own = self.root.join(WITHIN);
-        let conda_name = format!("rust-src-{RUST_RELEASE}");
-        let from_conda = super::cache_folder().join(&conda_name).join(WITHIN);
-        if let Some(found) = [&own, &from_conda].into_iter().find(|path| path.exists()) {
-            return Ok(found.clone());
-        }
+    /// The standard library's source, if it is in the toolchain or in the cache.
+    pub(super) fn installed_source(&self) -> Option<PathBuf> {
+        let roots = [self.root.clone(), super::cache_folder().join(CONDA_FOLDER)];
+        roots
+            .into_iter()
+            .map(|root| root.join(SOURCE_WITHIN))
+            .find(|path| path.exists())
+    }
 
-        let package = Package {
+    pub(super) fn source_package() -> Package {
+        Package {
             what: "rust-src",
             command: format!("rustup component add rust-src --toolchain {RUST_RELEASE}"),
-        };
+        }
+    }
+
+    /// The standard library's source: the toolchain's own, else conda-forge's of the same release.
+    fn library_source(&self) -> Result<PathBuf> {
+        if let Some(found) = self.installed_source() {
+            return Ok(found);
+        }
+        let package = Self::source_package();
         let mut rustup = Command::new("rustup");
         rustup.args(["component", "add", "rust-src", "--toolchain"]);
         rustup.arg(self.root.file_name().unwrap_or_default());
         let Err(error) = package.fetch(self, &mut rustup) else {
-            return Ok(own);
+            return Ok(self.root.join(SOURCE_WITHIN));
         };
         let conda = ["micromamba", "mamba", "conda"]
             .into_iter()
             .find_map(on_path)
             .ok_or(error)?;
-        cached(&conda_name, |folder| {
+        let root = cached(CONDA_FOLDER, |folder| {
             let mut conda = Command::new(conda);
             conda.args(["create", "--yes", "--no-deps", "--override-channels"]);
             conda
                 .args(["--channel", "conda-forge", "--prefix"])
                 .arg(folder);
             package.fetch(self, conda.arg(format!("rust-src={RUST_RELEASE}")))?;
-            fs::metadata(folder.join(WITHIN))
-                .at(folder.join(WITHIN))
+            fs::metadata(folder.join(SOURCE_WITHIN))
+                .at(folder.join(SOURCE_WITHIN))
                 .map(drop)
         })?;
-        Ok(from_conda)
+        Ok(root.join(SOURCE_WITHIN))
     }
 }

@@ -23,6 +23,7 @@ const PTX_KERNEL_CONVENTION: u32 = 71;
 pub(in crate::backend) struct Kernel {
     pub(in crate::backend) name: String,
     pub(in crate::backend) fingerprint: u64,
+    pub(in crate::backend) max_threads: Option<u32>,
     pub(super) floats: Floats,
 }
 
@@ -162,6 +163,7 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
         Ok(Kernel {
             name,
             fingerprint,
+            max_threads: (max_threads != 0).then_some(max_threads as u32),
             floats: Floats::decode(floats),
         })
     };

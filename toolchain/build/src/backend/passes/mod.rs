@@ -6,6 +6,7 @@
 pub(super) mod address_spaces;
 pub(super) mod atomics;
 pub(super) mod cells;
+pub(super) mod checks;
 pub(super) mod convergence;
 pub(super) mod entries;
 pub(super) mod floats;

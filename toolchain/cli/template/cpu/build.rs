@@ -1,0 +1,3 @@
+fn main() -> Result<(), cuda_builder::CudaBuilderError> {
+    cuda_builder::CudaBuilder::new("../gpu").embed()
+}
