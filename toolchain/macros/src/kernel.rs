@@ -99,6 +99,7 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
         #[cfg(not(target_os = "cuda"))]
         #(#docs)*
         #[allow(clippy::too_many_arguments, dead_code)]
+        #[inline]
         #vis #unsafety fn #name<'launch>(#(#arguments),*) -> ::cuda_std::launch::Call<'launch> {
             // The kernel itself is compiled here too, for the sake of editors and lints.
             #function
