@@ -1,6 +1,8 @@
 //! The host program behind `cargo xtask run` and `cargo xtask bench`.
 
 mod bench;
+mod multiply_files;
+mod npy;
 mod output;
 mod tour;
 
@@ -13,15 +15,27 @@ use clap::Parser;
 #[derive(Parser)]
 enum Command {
     /// Take the tour: run each kernel, check it and time it
-    Run,
+    Run {
+        #[command(subcommand)]
+        task: Option<Task>,
+    },
     /// Time the kernels beside their peers, on a GPU
     Bench(bench::Options),
+}
+
+#[derive(clap::Subcommand)]
+enum Task {
+    /// Multiply two matrices that NumPy saved, instead of taking the tour
+    Matmul(multiply_files::Options),
 }
 
 impl Command {
     fn run(self) -> Result<()> {
         match self {
-            Self::Run => tour::run(),
+            Self::Run { task: None } => tour::run(),
+            Self::Run {
+                task: Some(Task::Matmul(options)),
+            } => multiply_files::run(&options),
             Self::Bench(options) => bench::run(&options),
         }
     }

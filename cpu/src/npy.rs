@@ -1,0 +1,77 @@
+//! Matrices of f32 in NumPy's `.npy` format.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use npyz::{NpyFile, NpyHeader, Order, WriterBuilder};
+
+/// A row-major matrix.
+pub struct Matrix {
+    pub rows: usize,
+    pub columns: usize,
+    pub elements: Vec<f32>,
+}
+
+impl Matrix {
+    /// Reads a file in C or Fortran order, and in either byte order.
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || Self::parse(&std::fs::read(path)?);
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn parse(mut bytes: &[u8]) -> Result<Self> {
+        ensure!(!bytes.is_empty(), "it is empty");
+        ensure!(
+            !bytes.starts_with(b"PK"),
+            "it is an .npz archive: save one array with `numpy.save`"
+        );
+        let header = NpyHeader::from_reader(&mut bytes).map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => anyhow!("it is truncated, and ends within its header"),
+            _ => anyhow!("it is not a valid .npy file: {error}"),
+        })?;
+        let element = header.dtype().descr();
+        ensure!(
+            matches!(&*element, "'<f4'" | "'>f4'"),
+            "its elements are {element}, not float32: save it with `.astype(numpy.float32)`"
+        );
+        let &[rows, columns] = header.shape() else {
+            bail!(
+                "its shape is {:?}, but a matrix has two dimensions",
+                header.shape()
+            );
+        };
+        let needed = (u128::from(rows) * u128::from(columns)).saturating_mul(4);
+        ensure!(
+            needed <= bytes.len() as u128,
+            "it is truncated: {rows} × {columns} elements take {needed} bytes, and it has {}",
+            bytes.len()
+        );
+
+        let (rows, columns, order) = (rows as usize, columns as usize, header.order());
+        let stored: Vec<f32> = NpyFile::with_header(header, bytes).into_vec()?;
+        let elements = match order {
+            Order::C => stored,
+            Order::Fortran => (0..stored.len())
+                .map(|at| stored[at % columns * rows + at / columns])
+                .collect(),
+        };
+        Ok(Self {
+            rows,
+            columns,
+            elements,
+        })
+    }
+
+    /// Writes the matrix in C order.
+    pub fn write(&self, file: impl Write) -> io::Result<()> {
+        let shape = [self.rows as u64, self.columns as u64];
+        let mut writer = npyz::WriteOptions::new()
+            .default_dtype()
+            .shape(&shape)
+            .writer(file)
+            .begin_nd()?;
+        writer.extend(self.elements.iter().copied())?;
+        writer.finish()
+    }
+}
