@@ -62,6 +62,7 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
         let options = Options {
             max_threads: bound(&options.max_threads)?,
             min_blocks: bound(&options.min_blocks)?,
+            cluster: bound(&options.cluster)?,
             ..options.clone()
         };
         // These names are the macro's own, so that none hides the function.

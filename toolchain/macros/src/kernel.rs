@@ -124,6 +124,7 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
         None => quote!(::core::option::Option::None),
     };
     let (max_threads, min_blocks) = (bound(&options.max_threads), bound(&options.min_blocks));
+    let cluster = bound(&options.cluster);
     let (name, floats) = (&signature.ident, options.floats as u64);
     let types: Vec<_> = parameters.iter().map(|it| &it.ty).collect();
     let text = quote!(::#name(#(#types),*))
@@ -137,6 +138,7 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
             ::core::concat!(::core::module_path!(), #text),
             #max_threads,
             #min_blocks,
+            #cluster,
             #floats,
             [#(Probe::<#types>::SHAPE.read_only(Probe::<#types>::READ_ONLY)),*],
         )

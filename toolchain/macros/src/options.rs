@@ -17,6 +17,7 @@ pub enum Floats {
 pub struct Options {
     pub max_threads: Option<Expr>,
     pub min_blocks: Option<Expr>,
+    pub cluster: Option<Expr>,
     pub floats: Floats,
     /// Each instance of a generic kernel: its name and its generic arguments.
     pub instances: Vec<(Ident, AngleBracketedGenericArguments)>,
@@ -29,6 +30,7 @@ impl Options {
             match &*meta.path.require_ident()?.to_string() {
                 "max_threads" => options.max_threads = Some(meta.value()?.parse()?),
                 "min_blocks" => options.min_blocks = Some(meta.value()?.parse()?),
+                "cluster" => options.cluster = Some(meta.value()?.parse()?),
                 "fuse" => options.floats = options.floats.max(Floats::Fuse),
                 "fast_math" => options.floats = Floats::Fast,
                 "instances" => meta.parse_nested_meta(|instance| {
@@ -38,8 +40,8 @@ impl Options {
                 })?,
                 _ => {
                     return Err(meta.error(
-                        "expected `max_threads = N`, `min_blocks = N`, `fuse`, `fast_math` \
-                         or `instances(name = <..>, ..)`",
+                        "expected `max_threads = N`, `min_blocks = N`, `cluster = N`, `fuse`, \
+                         `fast_math` or `instances(name = <..>, ..)`",
                     ));
                 }
             }

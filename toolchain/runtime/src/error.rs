@@ -61,6 +61,15 @@ pub enum Error {
     #[error("cannot copy {from} elements into {to}")]
     LengthMismatch { from: usize, to: usize },
 
+    /// Matrices cannot be described to the tensor memory accelerator.
+    #[error("no tensor map has extents {extents:?} and strides {strides:?} in {len} elements: {problem}")]
+    TensorMap {
+        extents: [usize; 3],
+        strides: [usize; 2],
+        len: usize,
+        problem: &'static str,
+    },
+
     /// Memory or kernels of one device were used on another.
     #[error("{what} on device {owner} cannot be used on device {user}")]
     WrongDevice {

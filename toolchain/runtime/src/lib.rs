@@ -23,7 +23,7 @@ pub use cust;
 pub use device::Device;
 pub use error::{Error, Result};
 pub use kernels::{Code, Dims, Entry, Image, Kernels, Launch};
-pub use memory::{Buffer, Slice, SliceMut};
+pub use memory::{Buffer, Slice, SliceMut, TensorMap};
 pub use panic::Panic;
 pub use stream::{Event, Stream};
 #[cfg(feature = "sim")]

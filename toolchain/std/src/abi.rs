@@ -29,6 +29,7 @@ enum Kind {
     Float = 2,
     Pointer = 3,
     Slice = 4,
+    InPlace = 5,
 }
 
 impl Shape {
@@ -45,6 +46,11 @@ impl Shape {
     /// One parameter that holds the bytes of a `T`.
     pub const fn bytes<T>() -> Self {
         Self::of::<T>(Kind::Bytes)
+    }
+
+    /// One parameter that holds the bytes of a `T`, for a type that is their address.
+    pub const fn in_place<T>() -> Self {
+        Self::of::<T>(Kind::InPlace)
     }
 
     /// Two parameters, for a type laid out as a pointer to `T` and then a length.
@@ -147,6 +153,7 @@ pub struct Descriptor<const N: usize> {
     /// 0 for no bound.
     max_threads: u64,
     min_blocks: u64,
+    cluster: u64,
     floats: u64,
     parameters: [Shape; N],
 }
@@ -156,6 +163,7 @@ impl<const N: usize> Descriptor<N> {
         signature: &str,
         max_threads: Option<u64>,
         min_blocks: Option<u64>,
+        cluster: Option<u64>,
         floats: u64,
         parameters: [Shape; N],
     ) -> Self {
@@ -167,6 +175,7 @@ impl<const N: usize> Descriptor<N> {
             matches!(min_blocks, None | Some(1..=32)),
             "`min_blocks` must be 1 to 32"
         );
+        assert!(matches!(cluster, None | Some(1..=8)), "`cluster` must be 1 to 8");
         let mut fingerprint = 0xcbf2_9ce4_8422_2325;
         let mut i = 0;
         while i < signature.len() {
@@ -186,6 +195,7 @@ impl<const N: usize> Descriptor<N> {
             fingerprint,
             max_threads,
             min_blocks,
+            cluster: or_zero(cluster),
             floats,
             parameters,
         }

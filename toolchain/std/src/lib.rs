@@ -67,6 +67,7 @@ mod barrier;
 mod cell;
 pub mod float;
 mod float_ext;
+mod grid_constant;
 pub mod hint;
 pub mod intrinsics;
 #[cfg(target_os = "cuda")]
@@ -86,6 +87,8 @@ mod panic;
 mod plain;
 pub mod ptr;
 pub mod shared;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+pub mod tensor;
 pub mod thread;
 mod variable;
 pub mod warp;
@@ -101,6 +104,7 @@ pub use cell::{Cell, Cells};
 pub use float::GpuFloat;
 pub use float_ext::FloatExt;
 pub use glam;
+pub use grid_constant::GridConstant;
 pub use half::{self, bf16, f16};
 pub use lanes::Warp;
 pub use matrix::Matrix;
@@ -133,12 +137,15 @@ pub use wide::Wide;
 /// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
 /// | `&[Atomic<T>]` | pointer, length | `&mut buffer` |
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
+/// | [`GridConstant<T>`] | its bytes, read in place | the value |
+/// | [`tensor::TensorMap`], [`tensor::TensorMapMut`] | 128 bytes, read in place | a `warpsmith::TensorMap` |
 /// | any other `Copy` type | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
 ///
 /// | option | meaning |
 /// |---|---|
 /// | `max_threads = N` | No block has more threads, so each thread can have more registers. |
 /// | `min_blocks = N` | Registers are limited so that this many blocks fit on a multiprocessor. |
+/// | `cluster = N` | Every `N` blocks along x, up to 8, form a [cluster](tensor::cluster). From sm_90. |
 /// | `fuse` | `a * b + c` may be rounded once, in the kernel and in all that it calls. |
 /// | `fast_math` | `fuse`; subnormals of `f32` and `f16` may flush to zero; and in `f32`, `/`, `sqrt`, `exp`, `ln`, `powf`, `sin` and their kin are approximate. |
 /// | `instances(name = <..>, ..)` | The kernels to make from a generic function, by type or constant. |

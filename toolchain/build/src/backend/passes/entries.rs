@@ -42,6 +42,11 @@ enum Parameter {
         size: u64,
         align: u64,
     },
+    /// Bytes, of which the body takes the address.
+    InPlace {
+        size: u64,
+        align: u64,
+    },
     Scalar(Type),
     Slice {
         align: u64,
@@ -60,6 +65,7 @@ impl Parameter {
                 align,
                 read_only: read_only != 0,
             },
+            (5, _) => Self::InPlace { size, align },
             (_, 0) => Self::Absent { align },
             _ => Self::Bytes { size, align },
         }
@@ -69,11 +75,16 @@ impl Parameter {
     fn signature(self) -> Vec<(Type, Vec<Attribute>)> {
         let aligned = |align| Attribute::number("align", align);
         match self {
-            Self::Absent { .. } => vec![],
+            Self::Absent { .. } | Self::InPlace { size: 0, .. } => vec![],
             Self::Scalar(ty) => vec![(ty, vec![])],
             Self::Bytes { size, align } => {
                 let by_value = Attribute::of_type("byval", context().int(8).array(size));
                 vec![(context().pointer(0), vec![by_value, aligned(align)])]
+            }
+            Self::InPlace { size, align } => {
+                let mut signature = Self::Bytes { size, align }.signature();
+                signature[0].1.push(Attribute::text("nvvm.grid_constant", ""));
+                signature
             }
             Self::Slice { align, read_only } => {
                 let mut attributes = vec![aligned(align)];
@@ -93,7 +104,12 @@ impl Parameter {
         let words = match self {
             Self::Absent { align } => return builder.alloca(0, align),
             Self::Bytes { .. } => return parameters.next().expect("it is in the signature"),
-            Self::Scalar(_) => 1,
+            Self::InPlace { size: 0, align } => {
+                let slot = builder.alloca(8, 8);
+                builder.store(builder.alloca(0, align), slot);
+                return slot;
+            }
+            Self::Scalar(_) | Self::InPlace { .. } => 1,
             Self::Slice { .. } => 2,
         };
         let slot = builder.alloca(8 * words, 8);
@@ -144,7 +160,7 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
             .iter()
             .map(|&w| u64::from_le_bytes(w))
             .collect();
-        let (&[fingerprint, max_threads, min_blocks, floats], parameters) = words
+        let (&[fingerprint, max_threads, min_blocks, cluster, floats], parameters) = words
             .split_first_chunk()
             .expect("a descriptor has a header");
         let parameters: Vec<_> = parameters
@@ -155,7 +171,11 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
             .collect();
 
         let entry = wrap(module, &name, &parameters, body);
-        for (key, bound) in [("nvvm.maxntid", max_threads), ("nvvm.minctasm", min_blocks)] {
+        for (key, bound) in [
+            ("nvvm.maxntid", max_threads),
+            ("nvvm.minctasm", min_blocks),
+            ("nvvm.cluster_dim", cluster),
+        ] {
             if bound != 0 {
                 entry.add_attribute(FUNCTION, Attribute::text(key, &bound.to_string()));
             }

@@ -1,0 +1,24 @@
+//! Blocks that run together and can reach each other's shared memory.
+//!
+//! `#[kernel(cluster = N)]` groups every `N` blocks along x, and the grid must be a multiple of it.
+
+/// This block's number within its cluster.
+#[inline(always)]
+pub fn rank() -> u32 {
+    on_device!({
+        let rank;
+        // SAFETY: reads a special register.
+        unsafe {
+            core::arch::asm!("mov.u32 {}, %cluster_ctarank;", out(reg32) rank, options(pure, nomem, nostack));
+        }
+        rank
+    })
+}
+
+/// Waits until every thread of the cluster has called it, and makes their writes and their new
+/// [`Barrier`](super::Barrier)s visible. Without clusters it is a barrier for the block.
+#[inline(always)]
+pub fn sync() {
+    // SAFETY: these forms are defined even where a warp's threads have diverged.
+    unsafe { ptx!("barrier.cluster.arrive;", "barrier.cluster.wait;") }
+}

@@ -1,0 +1,82 @@
+//! Tensor cores, and the machinery that feeds them.
+//!
+//! Operands lie in shared memory as [`Tile`]s, whose type gives their element, size, layout and
+//! swizzle. Sums lie in registers as [`Accumulator`]s, sixteen rows to a warp.
+//!
+//! | from | what | PTX |
+//! |---|---|---|
+//! | sm_80 | [`Fragment::load`], [`warp::multiply`] | `ldmatrix`, `mma.sync` |
+//! | sm_90a | [`Barrier`], [`Ring`], [`cluster`] | `mbarrier`, `barrier.cluster` |
+//! | sm_90a | [`Tile::load`], [`Tile::store`], [`Outbox`] | `cp.async.bulk.tensor`, `stmatrix` |
+//! | sm_90a | [`warpgroup`] | `wgmma`, `setmaxnreg` |
+//!
+//! An item exists only when the device has its instructions, so put a kernel that uses it under
+//! `#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]`. Blocks are
+//! one-dimensional and hold whole warps.
+
+// The host compiles the signatures, and none of the PTX that uses their parameters.
+#![cfg_attr(not(target_os = "cuda"), allow(unused))]
+
+/// PTX that may touch memory.
+macro_rules! ptx {
+    ($($arguments:tt)*) => {
+        on_device!({ core::arch::asm!($($arguments)*, options(nostack)) })
+    };
+}
+
+macro_rules! from_sm_90a {
+    ($($item:item)*) => {$(
+        #[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+        $item
+    )*};
+}
+
+mod element;
+mod registers;
+mod tile;
+pub mod warp;
+
+pub use element::{Element, Format, Half};
+pub use registers::{Accumulator, Fragment};
+pub use tile::{ColumnMajor, Layout, RowMajor, Tile};
+
+from_sm_90a! {
+    mod barrier;
+    pub mod cluster;
+    mod map;
+    mod outbox;
+    mod ring;
+    pub mod warpgroup;
+    mod wgmma;
+
+    pub use barrier::Barrier;
+    pub use map::{EncodedMap, Origin, TensorMap, TensorMapMut};
+    pub use map::{fence_async, wait_for_stores};
+    pub use outbox::{Outbox, Staging};
+    pub use ring::{Consumer, Producer, Ring};
+}
+
+/// The launch's dynamic shared memory, as a struct of tiles, rings and other cells.
+///
+/// # Safety
+///
+/// The launch gave the block `size_of::<T>()` bytes, and `T` is valid while uninitialised.
+#[inline(always)]
+pub unsafe fn shared<T>() -> &'static T {
+    // SAFETY: the caller's promise.
+    unsafe { &*crate::shared::dynamic_shared_mem() }
+}
+
+#[inline(always)]
+fn address_of<T>(shared: *const T) -> u32 {
+    on_device!({ crate::shared::address_of(shared) })
+}
+
+/// # Safety
+///
+/// The whole warp calls it.
+#[inline(always)]
+unsafe fn sync_warp() {
+    // SAFETY: the caller's promise.
+    unsafe { crate::warp::sync_warp(u32::MAX) }
+}
