@@ -24,46 +24,18 @@ pub trait Element: Plain + Pod + sealed::Element {
     const DEPTH: usize = 32 / size_of::<Self>();
 }
 
-/// A 16-bit [`Element`].
-pub trait Half: Element {
-    /// Rounds two numbers to the nearest, and puts the first in the low half of a word.
-    fn pack(pair: [f32; 2]) -> u32;
-}
-
 mod sealed {
     pub trait Element {}
 }
 
 macro_rules! elements {
-    ($($ty:ident $format:ident $($pair:literal)?;)*) => {$(
+    ($($ty:ident: $format:ident),*) => {$(
         impl sealed::Element for $ty {}
 
         impl Element for $ty {
             const FORMAT: Format = Format::$format;
         }
-
-        $(impl Half for $ty {
-            #[inline(always)]
-            fn pack([low, high]: [f32; 2]) -> u32 {
-                on_device!({
-                    let word;
-                    // SAFETY: computes on registers.
-                    unsafe {
-                        core::arch::asm!(
-                            concat!("cvt.rn.", $pair, ".f32 {}, {}, {};"),
-                            lateout(reg32) word, in(reg32) high, in(reg32) low,
-                            options(pure, nomem, nostack),
-                        );
-                    }
-                    word
-                })
-            }
-        })?
     )*};
 }
 
-elements! {
-    bf16 Bf16 "bf16x2";
-    f16 F16 "f16x2";
-    f32 Tf32;
-}
+elements!(bf16: Bf16, f16: F16, f32: Tf32);

@@ -36,7 +36,7 @@ mod registers;
 mod tile;
 pub mod warp;
 
-pub use element::{Element, Format, Half};
+pub use element::{Element, Format};
 pub use registers::{Accumulator, Fragment};
 pub use tile::{ColumnMajor, Layout, RowMajor, Tile};
 

@@ -1,7 +1,8 @@
 //! Storing one tile's result while the next is being multiplied.
 
-use super::{Accumulator, Fragment, Half, Origin, TensorMapMut, Tile};
+use super::{Accumulator, Element, Fragment, Origin, TensorMapMut, Tile};
 use super::{fence_async, sync_warp, wait_for_stores};
+use crate::HalfFloat;
 use crate::hint::{unroll, unroll_by};
 use crate::warp::lane_id;
 
@@ -22,7 +23,7 @@ pub struct Outbox<'a, T, const N: usize> {
     sent: u32,
 }
 
-impl<'a, T: Half, const N: usize> Outbox<'a, T, N> {
+impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
     /// An empty outbox.
     ///
     /// # Safety

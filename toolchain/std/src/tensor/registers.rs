@@ -2,9 +2,10 @@
 
 use core::marker::PhantomData;
 
-use super::{Element, Half, Layout, Tile, address_of};
+use super::{Element, Layout, Tile, address_of};
 use crate::hint::unroll;
 use crate::warp::lane_id;
+use crate::{HalfFloat, Pair};
 
 /// A warp's 16 × `N` sums. `N` is a multiple of 8, up to 256, and each lane holds `N / 2` of them.
 ///
@@ -53,9 +54,9 @@ impl<const N: usize> Accumulator<N> {
 
     /// Rounds the `index`th 16 columns, to store them or to multiply them again.
     #[inline(always)]
-    pub fn fragment<T: Half>(&self, index: usize) -> Fragment<T> {
+    pub fn fragment<T: Element + HalfFloat>(&self, index: usize) -> Fragment<T> {
         let values = &self.values()[8 * index..][..8];
-        let word = |word: usize| T::pack([values[2 * word], values[2 * word + 1]]);
+        let word = |word: usize| Pair::<T>::from_f32(values[2 * word], values[2 * word + 1]).to_bits();
         Fragment::from_words([word(0), word(1), word(2), word(3)])
     }
 }
@@ -110,7 +111,7 @@ impl<T: Element> Fragment<T> {
 }
 
 from_sm_90a! {
-    impl<T: Half> Fragment<T> {
+    impl<T: Element + HalfFloat> Fragment<T> {
         /// Writes the fragment with its first element at `row` and `column`.
         ///
         /// # Safety

@@ -62,7 +62,7 @@ pub unsafe fn arrive(id: u32, warpgroups: u32) {
 /// Opens a round on `sums`, after all that this thread has computed for it.
 #[inline(always)]
 pub unsafe fn begin<const N: usize>(sums: &mut Accumulator<N>) {
-    sums.update(|_, value| pinned(value));
+    sums.pin();
     // SAFETY: the caller's promise.
     unsafe { ptx!("wgmma.fence.sync.aligned;") }
 }
@@ -70,10 +70,9 @@ pub unsafe fn begin<const N: usize>(sums: &mut Accumulator<N>) {
 /// Finishes computing `fragments` here, as they must be before the [`begin`] of their round.
 #[inline(always)]
 pub fn prepare<T, const COUNT: usize>(fragments: &mut [Fragment<T>; COUNT]) {
-    for word in 0..4 * COUNT {
+    for index in 0..COUNT {
         unroll();
-        let word = &mut fragments[word / 4].words[word % 4];
-        *word = pinned(f32::from_bits(*word)).to_bits();
+        pin(bytemuck::cast_mut(&mut fragments[index].words));
     }
 }
 
@@ -139,15 +138,29 @@ pub unsafe fn wait<const PENDING: u32>() {
 pub unsafe fn finish<const N: usize>(sums: &mut Accumulator<N>) {
     // SAFETY: the caller's promise.
     unsafe { wait::<0>() };
-    sums.update(|_, value| pinned(value));
+    sums.pin();
 }
 
-/// Keeps the compiler from moving the computation of `value` down, or its uses up.
+/// Keeps the compiler from moving the computation of the values down, or their uses up.
 #[inline(always)]
-fn pinned(mut value: f32) -> f32 {
+fn pin([a, b, c, d]: &mut [f32; 4]) {
     // SAFETY: no instruction.
-    unsafe { ptx!("/* {} */", inout(reg32) value) };
-    value
+    unsafe {
+        ptx!(
+            "/* {} {} {} {} */",
+            inout(reg32) *a, inout(reg32) *b, inout(reg32) *c, inout(reg32) *d
+        )
+    }
+}
+
+impl<const N: usize> Accumulator<N> {
+    #[inline(always)]
+    fn pin(&mut self) {
+        for block in 0..N / 8 {
+            unroll();
+            pin(&mut self.0.as_chunks_mut().0[block]);
+        }
+    }
 }
 
 impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROWS, COLUMNS, L> {
