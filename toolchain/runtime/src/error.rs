@@ -62,7 +62,9 @@ pub enum Error {
     LengthMismatch { from: usize, to: usize },
 
     /// Matrices cannot be described to the tensor memory accelerator.
-    #[error("no tensor map has extents {extents:?} and strides {strides:?} in {len} elements: {problem}")]
+    #[error(
+        "no tensor map has extents {extents:?} and strides {strides:?} in {len} elements: {problem}"
+    )]
     TensorMap {
         extents: [usize; 3],
         strides: [usize; 2],

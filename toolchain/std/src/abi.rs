@@ -175,7 +175,10 @@ impl<const N: usize> Descriptor<N> {
             matches!(min_blocks, None | Some(1..=32)),
             "`min_blocks` must be 1 to 32"
         );
-        assert!(matches!(cluster, None | Some(1..=8)), "`cluster` must be 1 to 8");
+        assert!(
+            matches!(cluster, None | Some(1..=8)),
+            "`cluster` must be 1 to 8"
+        );
         let mut fingerprint = 0xcbf2_9ce4_8422_2325;
         let mut i = 0;
         while i < signature.len() {

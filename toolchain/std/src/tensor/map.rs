@@ -113,27 +113,27 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         }
     }
 
-    /// Like [`load`](Self::load), for a tile that all `BLOCKS` blocks of the cluster want. Each
+    /// Like [`load`](Self::load), for a tile that all `blocks` blocks of the cluster want. Each
     /// reads its share from memory, and sends it to all.
     ///
     /// # Safety
     ///
     /// One thread of every block makes the same call, and what `load` asks holds in all of them.
     #[inline(always)]
-    pub unsafe fn load_together<const BLOCKS: u32, const LINES: usize>(
+    pub unsafe fn load_together<const LINES: usize>(
         &self,
         map: TensorMap<T, LINES>,
         origin: Origin,
         full: &Barrier,
+        blocks: u32,
     ) {
-        let share = const {
-            let boxes = Self::boxes::<LINES>();
-            assert!(boxes % BLOCKS == 0, "the blocks cannot share these boxes");
-            boxes / BLOCKS
-        };
+        let boxes = const { Self::boxes::<LINES>() };
+        let share = boxes.div_ceil(blocks);
         for index in 0..share {
-            unroll();
             let index = cluster::rank() * share + index;
+            if !boxes.is_multiple_of(blocks) && index >= boxes {
+                break;
+            }
             let [target, place, line] = self.locate::<LINES>(index, origin);
             // SAFETY: the caller's promise.
             unsafe {
@@ -142,7 +142,7 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
                      .multicast::cluster [{}], [{}, {{{}, {}, {}}}], [{}], {};",
                     in(reg32) target, in(reg64) &raw const *map.0,
                     in(reg32) place, in(reg32) line, in(reg32) origin.batch,
-                    in(reg32) full.address(), in(reg16) ((1u32 << BLOCKS) - 1) as u16
+                    in(reg32) full.address(), in(reg16) ((1u32 << blocks) - 1) as u16
                 )
             }
         }

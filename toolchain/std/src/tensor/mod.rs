@@ -14,8 +14,17 @@
 //! `#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]`. Blocks are
 //! one-dimensional and hold whole warps.
 
-// The host compiles the signatures, and none of the PTX that uses their parameters.
-#![cfg_attr(not(target_os = "cuda"), allow(unused))]
+// The host compiles the signatures, and none of the PTX, so its view of the bodies misleads lints.
+#![cfg_attr(
+    not(target_os = "cuda"),
+    allow(
+        unused,
+        clippy::extra_unused_type_parameters,
+        clippy::if_same_then_else,
+        clippy::never_loop,
+        clippy::while_immutable_condition
+    )
+)]
 
 /// PTX that may touch memory.
 macro_rules! ptx {

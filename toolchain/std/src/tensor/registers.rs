@@ -56,7 +56,8 @@ impl<const N: usize> Accumulator<N> {
     #[inline(always)]
     pub fn fragment<T: Element + HalfFloat>(&self, index: usize) -> Fragment<T> {
         let values = &self.values()[8 * index..][..8];
-        let word = |word: usize| Pair::<T>::from_f32(values[2 * word], values[2 * word + 1]).to_bits();
+        let word =
+            |word: usize| Pair::<T>::from_f32(values[2 * word], values[2 * word + 1]).to_bits();
         Fragment::from_words([word(0), word(1), word(2), word(3)])
     }
 }

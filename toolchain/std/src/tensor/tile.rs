@@ -11,6 +11,9 @@ pub trait Layout: sealed::Layout + 'static {
     /// Whether the lines are rows.
     const ROW_MAJOR: bool;
 
+    /// The other layout.
+    type Transposed: Layout;
+
     /// Turns a row and a column into a line and a place in it, or back.
     #[inline(always)]
     fn orient<T>(row: T, column: T) -> (T, T) {
@@ -30,10 +33,12 @@ pub enum ColumnMajor {}
 
 impl Layout for RowMajor {
     const ROW_MAJOR: bool = true;
+    type Transposed = ColumnMajor;
 }
 
 impl Layout for ColumnMajor {
     const ROW_MAJOR: bool = false;
+    type Transposed = RowMajor;
 }
 
 mod sealed {
@@ -76,6 +81,13 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         let twist = line / (8 / chunks) % chunks * (16 / size_of::<T>() as u32);
         let start = self.elements.get().cast::<T>();
         start.wrapping_byte_add(Self::offset(line, place ^ twist) as usize)
+    }
+
+    /// The same elements, with rows and columns exchanged.
+    #[inline(always)]
+    pub fn transposed(&self) -> &Tile<T, COLUMNS, ROWS, L::Transposed> {
+        // SAFETY: it has the same lines.
+        unsafe { &*core::ptr::from_ref(self).cast() }
     }
 
     /// The same memory as a tile of another layout, for a kernel that learns its operands' layouts

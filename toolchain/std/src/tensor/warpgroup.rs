@@ -70,9 +70,9 @@ pub unsafe fn begin<const N: usize>(sums: &mut Accumulator<N>) {
 /// Finishes computing `fragments` here, as they must be before the [`begin`] of their round.
 #[inline(always)]
 pub fn prepare<T, const COUNT: usize>(fragments: &mut [Fragment<T>; COUNT]) {
-    for index in 0..COUNT {
+    for fragment in fragments {
         unroll();
-        pin(bytemuck::cast_mut(&mut fragments[index].words));
+        pin(bytemuck::cast_mut(&mut fragment.words));
     }
 }
 

@@ -83,7 +83,9 @@ impl Parameter {
             }
             Self::InPlace { size, align } => {
                 let mut signature = Self::Bytes { size, align }.signature();
-                signature[0].1.push(Attribute::text("nvvm.grid_constant", ""));
+                signature[0]
+                    .1
+                    .push(Attribute::text("nvvm.grid_constant", ""));
                 signature
             }
             Self::Slice { align, read_only } => {

@@ -1,0 +1,10 @@
+//! Small kernels that each use one part of `cuda_std::tensor`.
+
+#![no_std]
+#![allow(
+    clippy::missing_safety_doc,
+    reason = "each kernel's sizes and block are in its description"
+)]
+
+pub mod copies;
+pub mod products;
