@@ -63,6 +63,10 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
         let message = "a kernel's name must be ASCII, as PTX requires";
         return Err(Error::new_spanned(&function.sig.ident, message));
     }
+    if ["A7", "WARP_SZ", "function_name", "inlined_at"].contains(&&*entry) {
+        let message = format!("PTX reserves the name `{entry}`, so rename this kernel");
+        return Err(Error::new_spanned(&function.sig.ident, message));
+    }
     // The entry is exported and inlined whatever these say.
     function.attrs.retain(|attribute| {
         let text = quote!(#attribute).to_string();
@@ -102,8 +106,11 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
         #[inline]
         #vis #unsafety fn #name<'launch>(#(#arguments),*) -> ::cuda_std::launch::Call<'launch> {
             // The kernel itself is compiled here too, for the sake of editors and lints.
-            #function
-            #body
+            // In a scope of its own, it does not hide a parameter of the same name.
+            const _: () = {
+                #function
+                #body
+            };
             const __DESCRIPTOR: ::cuda_std::abi::Descriptor<#count> = #descriptor;
             #launcher
         }
