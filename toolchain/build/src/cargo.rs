@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
 use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED};
-use crate::{CudaBuilder, NvvmArch, files};
+use crate::{CudaBuilder, NvvmArch, files, std_use};
 
 /// A crate of kernels, as its manifest describes it.
 pub(crate) struct KernelCrate {
@@ -182,7 +182,16 @@ impl KernelCrate {
         let _lock = files::lock(&self.work)?;
         let output = run(&mut cargo)?;
         if !output.status.success() {
-            return Err(CudaBuilderError::BuildFailed);
+            // Cargo either prints rustc's messages or hands them over, so it is asked again.
+            let mut cargo = self.command(rust, "rustc", options, arch)?;
+            cargo.args(["--crate-type=staticlib", "--message-format=json"]);
+            let again = run(cargo.stderr(Stdio::null()))?;
+            return Err(
+                match std_use::explain(&String::from_utf8_lossy(&again.stdout)) {
+                    Some(message) => CudaBuilderError::Codegen { arch, message },
+                    None => CudaBuilderError::BuildFailed,
+                },
+            );
         }
 
         let mut bitcode = Bitcode {

@@ -14,12 +14,15 @@
 mod arch;
 mod backend;
 mod cargo;
+mod diagnose;
 mod error;
 mod files;
 mod llvm;
 mod output;
 mod pipeline;
 mod ptxas;
+mod stack;
+mod std_use;
 mod tools;
 
 use std::path::{Path, PathBuf};

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use crate::backend::{Backend, Job};
+use crate::backend::{Backend, Generated, Job};
 use crate::cargo::KernelCrate;
 use crate::error::{At, CudaBuilderError, Result, run};
 use crate::tools::{Nvidia, Rust, in_build_script};
-use crate::{Compiled, CudaBuilder, Kernel, NvvmArch, files, ptxas};
+use crate::{Compiled, CudaBuilder, Kernel, NvvmArch, files, ptxas, stack};
 
 pub(crate) struct Pipeline<'a> {
     options: &'a CudaBuilder,
@@ -109,9 +109,10 @@ impl<'a> Pipeline<'a> {
             }
         }
 
-        let entries = backend.run(job)?;
+        let Generated { kernels, calls } = backend.run(job)?;
         let cubin = job.ptx.with_extension("cubin");
         let log = ptxas::assemble(ptxas, job.arch, &job.ptx, &cubin)?;
+        stack::settle(calls.depth(|name| log.frame(name)), &job.ptx, &cubin)?;
         let kernel = |kernel: Kernel| Kernel {
             resources: log.resources(&kernel.name),
             ..kernel
@@ -121,7 +122,7 @@ impl<'a> Pipeline<'a> {
             arch: job.arch,
             ptx: job.ptx.clone(),
             cubin,
-            kernels: entries.into_iter().map(kernel).collect(),
+            kernels: kernels.into_iter().map(kernel).collect(),
             warnings: log.warnings(),
         };
         files::write(&record, &serde_json::to_vec(&(key, &built)).at(&record)?)?;

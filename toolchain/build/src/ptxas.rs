@@ -1,14 +1,15 @@
 //! Checks PTX with NVIDIA's assembler, and reads what each kernel costs.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::NvvmArch;
 use crate::arch::Version;
 use crate::error::{At, CudaBuilderError, Result, run};
+use crate::{NvvmArch, diagnose};
 
 /// What one kernel takes of a multiprocessor, by `ptxas`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +25,11 @@ pub struct Resources {
 }
 
 /// What `ptxas` said of a module that it accepted.
-pub(crate) struct Log(String);
+pub(crate) struct Log {
+    text: String,
+    /// The bytes of each function's stack frame.
+    frames: HashMap<String, u32>,
+}
 
 /// Assembles `ptx` to `cubin`, leaving in `ptx` the oldest ISA version that suffices.
 pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -> Result<Log> {
@@ -46,17 +51,19 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
         let output = run(command.arg(ptx).arg("--output-file").arg(cubin))?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
-            return Ok(Log(log));
+            let log = Log::new(log);
+            let oversized =
+                |(name, &bytes): (&String, _)| diagnose::oversized_stack(&text, name, bytes);
+            return match log.frames.iter().find_map(oversized) {
+                Some(message) => Err(CudaBuilderError::Codegen { arch, message }),
+                None => Ok(log),
+            };
         }
         let needs = |line| version_after("PTX ISA .version ", line);
         match log.lines().filter_map(needs).max() {
             Some(needed) if needed > version => version = needed,
             _ => {
-                let lines: Vec<_> = log
-                    .lines()
-                    .filter(|line| !line.contains("info    :"))
-                    .collect();
-                let message = lines.join("\n");
+                let message = diagnose::refusal(&text, &log);
                 return Err(CudaBuilderError::Codegen { arch, message });
             }
         }
@@ -73,10 +80,30 @@ pub(crate) fn version_after(prefix: &str, text: &str) -> Option<Version> {
 }
 
 impl Log {
+    fn new(text: String) -> Self {
+        let mut frames = HashMap::new();
+        for section in text.split("Function properties for ").skip(1) {
+            let mut words = section.split_whitespace();
+            if let (Some(name), Some(Ok(bytes))) =
+                (words.next(), words.next().map(str::parse::<u32>))
+            {
+                // A function is compiled anew for each kernel that calls it.
+                let largest = frames.entry(name.to_owned()).or_default();
+                *largest = bytes.max(*largest);
+            }
+        }
+        Self { text, frames }
+    }
+
+    /// The bytes of stack that one call of the function `name` takes.
+    pub(crate) fn frame(&self, name: &str) -> u32 {
+        self.frames.get(name).copied().unwrap_or(0)
+    }
+
     /// The figures for the kernel `name`.
     pub(crate) fn resources(&self, name: &str) -> Resources {
         let heading = format!("Compiling entry function '{name}'");
-        let section = self.0.split_once(&heading).map_or("", |(_, rest)| rest);
+        let section = self.text.split_once(&heading).map_or("", |(_, rest)| rest);
         let section = section
             .split("Compiling entry function")
             .next()
@@ -97,6 +124,9 @@ impl Log {
     /// Warnings, and notices that the code will run slower than it was written to.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let matters = |line: &&str| line.contains("warning") || line.contains("Performance Loss");
-        self.0.lines().filter(matters).map(String::from).collect()
+        // The builder sizes such a stack itself.
+        let open = |line: &&str| !line.contains("cannot be statically determined");
+        let lines = self.text.lines().filter(matters).filter(open);
+        lines.map(String::from).collect()
     }
 }

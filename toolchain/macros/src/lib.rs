@@ -24,7 +24,8 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     finish(options::Options::parse(options.into()).and_then(expand))
 }
 
-/// Puts a static in `global`, `shared` or `constant` memory.
+/// Puts a static in `global`, `shared`, `constant` or `local` memory. Each thread has its own copy
+/// of a `local` one.
 #[proc_macro_attribute]
 pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
     let space = parse_macro_input!(space as syn::Ident);

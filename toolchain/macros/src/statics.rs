@@ -6,13 +6,13 @@ use syn::{Error, Ident, ItemStatic, Result, StaticMutability};
 
 /// The builder moves a static by its `link_section`.
 pub fn address_space(space: &Ident, item: &ItemStatic) -> Result<TokenStream> {
-    if !["global", "shared", "constant"]
+    if !["global", "shared", "constant", "local"]
         .iter()
         .any(|name| space == name)
     {
         return Err(Error::new_spanned(
             space,
-            "expected `global`, `shared` or `constant`",
+            "expected `global`, `shared`, `constant` or `local`",
         ));
     }
     if space == "shared" && matches!(item.mutability, StaticMutability::None) {

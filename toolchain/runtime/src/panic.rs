@@ -25,15 +25,31 @@ impl From<&Mailbox> for Panic {
     fn from(mailbox: &Mailbox) -> Self {
         let operands = mailbox.operands.iter().take(mailbox.operand_count as usize);
         Self {
-            message: operands.fold(text(&mailbox.message), |message, operand| {
-                message.replacen("{}", &operand.to_string(), 1)
-            }),
+            message: operands.fold(text(&mailbox.message), fill),
             file: text(&mailbox.file),
             line: mailbox.line,
             column: mailbox.column,
             block: mailbox.block,
             thread: mailbox.thread,
         }
+    }
+}
+
+/// `message` with `bits` in its first placeholder.
+fn fill(message: String, &bits: &u64) -> String {
+    let parts = message.split_once('{');
+    let parts = parts.and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    let Some((before, (placeholder, after))) = parts else {
+        return message;
+    };
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    match placeholder {
+        "i64" => format!("{before}{}{after}", bits.cast_signed()),
+        "f32" => format!("{before}{single}{after}"),
+        "f32?" => format!("{before}{single:?}{after}"),
+        "f64" => format!("{before}{double}{after}"),
+        "f64?" => format!("{before}{double:?}{after}"),
+        _ => format!("{before}{bits}{after}"),
     }
 }
 

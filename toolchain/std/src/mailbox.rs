@@ -16,7 +16,7 @@ pub const STACK_SYMBOL: &CStr = c"__warpsmith_stack_bytes";
 /// The report of the first thread that panicked.
 #[repr(C)]
 pub struct Mailbox {
-    /// Becomes 1 once every other field is written.
+    /// Becomes 1 once every other field is written. Only `message` may grow afterwards.
     pub full: u32,
     /// The line of the panic.
     pub line: u32,
@@ -28,8 +28,9 @@ pub struct Mailbox {
     pub thread: [u32; 3],
     /// How many of `operands` are used.
     pub operand_count: u32,
-    /// Numbers that replace, in order, the first `operand_count` `{}` in `message`.
-    pub operands: [u64; 2],
+    /// The bits of the numbers that replace, in order, the first `operand_count` placeholders in
+    /// `message`. These are `{}` for a `u64`, and `{i64}`, `{f32}`, `{f32?}`, `{f64}` and `{f64?}`.
+    pub operands: [u64; 4],
     /// The source file of the panic.
     pub file: Text<256>,
     /// The panic's message.

@@ -3,6 +3,8 @@
 mod cache;
 mod codegen;
 mod commands;
+mod costs;
 mod crates;
+mod errors;
 mod scratch;
 mod setup;

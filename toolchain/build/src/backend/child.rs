@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, io, process, thread};
 
-use super::{Entries, Job, Result};
+use super::{Generated, Job, Result, fatal};
 use crate::error::{At, CudaBuilderError};
 use crate::llvm;
 
@@ -56,7 +56,7 @@ impl Backend {
         Ok(Self(Some(command.spawn().at(THIS_PROGRAM)?)))
     }
 
-    pub(crate) fn run(mut self, job: &Job) -> crate::error::Result<Entries> {
+    pub(crate) fn run(mut self, job: &Job) -> crate::error::Result<Generated> {
         let mut child = self.0.take().expect("only `run` and `drop` take it");
         // If this fails the child has died, and its output says why.
         let _ = serde_json::to_writer(
@@ -65,15 +65,10 @@ impl Backend {
         );
         let output = child.wait_with_output().at(THIS_PROGRAM)?;
         let crashed = |_| {
-            let said = String::from_utf8_lossy(&output.stderr).replace("LLVM ERROR: ", "");
-            Err(format!(
-                "error: the code generator cannot compile this crate ({})\n  = note: {}\n  \
-                 = help: valid Rust should never stop it, so please report the kernel that does",
-                output.status,
-                said.trim_end(),
-            ))
+            let said = String::from_utf8_lossy(&output.stderr);
+            Err(fatal::stopped(&format!(" ({})", output.status), &said))
         };
-        let outcome: Result<Entries> =
+        let outcome: Result<Generated> =
             serde_json::from_slice(&output.stdout).unwrap_or_else(crashed);
         outcome.map_err(|message| CudaBuilderError::Codegen {
             arch: job.arch,

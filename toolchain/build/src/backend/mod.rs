@@ -1,6 +1,7 @@
 //! Bitcode in, PTX out: link, repair, optimise, generate.
 
 mod child;
+mod fatal;
 mod link;
 mod passes;
 
@@ -12,9 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use child::Backend;
 pub(crate) use passes::floats::Floats;
+pub(crate) use passes::formatting::is_formatting;
 
 use crate::arch::Version;
 use crate::llvm::{self, Module, TargetMachine};
+use crate::stack::Calls;
 use crate::{Kernel, NvvmArch, Resources};
 use link::Linker;
 
@@ -35,14 +38,19 @@ pub(crate) struct Job {
     pub(crate) ir: Option<PathBuf>,
 }
 
-/// The kernels, without the resources that `ptxas` will report.
-pub(crate) type Entries = Vec<Kernel>;
+/// What a job found out, beside the PTX that it wrote.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Generated {
+    /// Without the resources that `ptxas` will report.
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) calls: Calls,
+}
 
 /// A failure is a message for the user, in the style of rustc's.
 type Result<T> = std::result::Result<T, String>;
 
 impl Job {
-    fn run(&self) -> Result<Entries> {
+    fn run(&self) -> Result<Generated> {
         llvm::set_options(&[
             c"-pragma-unroll-threshold=1000000",
             // It splits a 16-byte load into four, which later passes move apart.
@@ -52,20 +60,27 @@ impl Job {
         let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
         let module = Module::empty();
         machine.adopt(module);
+        fatal::watch(module);
 
         let mut linker = Linker::new(machine, module, &self.archive, &self.libdevice)?;
-        linker.complete(passes::panics::redirect)?;
+        linker.complete(|module| {
+            passes::panics::redirect(module);
+            passes::c_math::redirect(module);
+        })?;
         let kernels = passes::entries::build(module)?;
         passes::convergence::mark(module);
         passes::address_spaces::place(module)?;
         passes::cells::lower(module);
         passes::atomics::create(module);
         passes::halves::lower(module);
+        passes::messages::defer(machine, module);
         passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
         linker.complete(passes::libcalls::lower)?;
         passes::convergence::mark(module);
         passes::visibility::hide(module);
+        passes::formatting::shrink(module);
+        passes::locals::place(machine, module)?;
 
         // Most calls into `core::fmt` are on paths that fold away, and optimising it is slow.
         machine.run(
@@ -74,6 +89,11 @@ impl Job {
         );
         machine.run(module, "default<O3>");
 
+        passes::copies::widen(machine, module);
+        passes::formatting::keep_small(module);
+        passes::shifts::keep_guards(module);
+        passes::signs::keep_payloads(module);
+        passes::nulls::keep_generic(module);
         passes::floats::flush(module);
         passes::visibility::publish(module);
         passes::line_tables::keep_user_lines(module, &self.libraries);
@@ -96,8 +116,10 @@ impl Job {
         if let Some(path) = &self.ir {
             write(path, &module.to_text())?;
         }
-        write(&self.ptx, &passes::line_tables::tidy(&machine.emit(module)))?;
-        Ok(kernels)
+        let ptx = passes::line_tables::tidy(&machine.emit(module));
+        let calls = passes::calls::list(module);
+        write(&self.ptx, &(ptx + &calls.request()))?;
+        Ok(Generated { kernels, calls })
     }
 }
 

@@ -84,25 +84,8 @@ impl Builder {
         result: Option<Type>,
         inputs: &[Value],
     ) -> Value {
-        bind! {
-            fn inline_asm(ty: Type, text: *const u8, text_len: usize, constraints: *const u8, len: usize, effects: bool, aligns_stack: bool, dialect: u32, throws: bool) -> Value = LLVMGetInlineAsm;
-        }
-        let types: Vec<_> = inputs.iter().map(|input| input.ty()).collect();
-        let ty = result.unwrap_or(context().void()).function(&types);
         let all = format!("{constraints},~{{memory}}");
-        let all = all.trim_start_matches(',');
-        let (text, text_len) = (text.as_ptr(), text.len());
-        let asm = inline_asm(
-            ty,
-            text,
-            text_len,
-            all.as_ptr(),
-            all.len(),
-            true,
-            false,
-            0,
-            false,
-        );
-        self.raw_call(ty, asm, inputs.as_ptr(), inputs.len() as u32, UNNAMED)
+        let result = result.unwrap_or(context().void());
+        self.asm(text, all.trim_start_matches(','), true, result, inputs)
     }
 }

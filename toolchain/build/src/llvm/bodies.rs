@@ -23,7 +23,6 @@ impl Type {
 impl Value {
     bind! {
         fn operand_count(self) -> u32 = LLVMGetNumOperands;
-        fn replace_operand(self, index: u32, value: Value) = LLVMSetOperand;
         fn clone_instruction(self) -> Value = LLVMInstructionClone;
     }
 
@@ -80,7 +79,7 @@ impl Builder {
         copy.set_location(None);
         (0..)
             .zip(operands)
-            .for_each(|(index, &operand)| copy.replace_operand(index, operand));
+            .for_each(|(index, &operand)| copy.set_operand(index, operand));
         self.insert(copy);
         copy
     }

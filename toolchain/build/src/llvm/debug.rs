@@ -30,6 +30,15 @@ impl Value {
     }
 }
 
+impl Value {
+    /// The line of a message that points at this instruction's source, or nothing.
+    pub fn place(self) -> String {
+        let location = self.as_instruction().and_then(Self::location);
+        let line = location.and_then(Metadata::source_line);
+        line.map_or(String::new(), |line| format!("\n --> {line}"))
+    }
+}
+
 impl Metadata {
     bind! {
         pub fn line(self) -> u32 = LLVMDILocationGetLine;

@@ -112,13 +112,14 @@ mod bodies;
 mod builder;
 mod debug;
 mod module;
+mod operands;
 mod target;
 mod types;
 mod value;
 
 pub use atomic::{Order, Update};
 pub use debug::SourceLine;
-pub use target::set_options;
+pub use target::{on_fatal_error, set_options};
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::{Buffer, Context, Module, Type, Value, c_string, context, list, message};
+use super::{Buffer, Context, Linkage, Module, Type, Value, c_string, context, list, message};
 
 impl Module {
     bind! {
@@ -11,6 +11,8 @@ impl Module {
         fn read_lazily(context: Context, buffer: Buffer, out: *mut Option<Module>) -> bool = LLVMGetBitcodeModuleInContext2;
         fn buffer(data: *const u8, len: usize, name: *const c_char, terminated: bool) -> Buffer = LLVMCreateMemoryBufferWithMemoryRange;
         fn raw_link(self, other: Module) -> bool = LLVMLinkModules2;
+        fn string(context: Context, text: *const u8, len: usize, unterminated: bool) -> Value = LLVMConstStringInContext2;
+        fn raw_parse(context: Context, buffer: Buffer, out: *mut Option<Module>, error: *mut *const c_char) -> bool = LLVMParseIRInContext2;
         fn print(self) -> *const c_char = LLVMPrintModuleToString;
         fn first_function(self) -> Option<Value> = LLVMGetFirstFunction;
         fn first_variable(self) -> Option<Value> = LLVMGetFirstGlobal;
@@ -30,6 +32,15 @@ impl Module {
         let mut module = None;
         Self::read_lazily(context(), buffer, &raw mut module);
         module
+    }
+
+    /// Reads the text form of a module that the builder itself wrote.
+    pub fn parse(text: &str) -> Self {
+        let terminated = c_string(text).into_bytes_with_nul().leak();
+        let buffer = Self::buffer(terminated.as_ptr(), text.len(), c"".as_ptr(), true);
+        let (mut module, mut error) = (None, std::ptr::null());
+        Self::raw_parse(context(), buffer, &raw mut module, &raw mut error);
+        module.unwrap_or_else(|| panic!("{}", message(error)))
     }
 
     /// Moves `other` into this module. On a conflict LLVM prints it and ends the process.
@@ -81,6 +92,16 @@ impl Module {
     /// A new function. If `name` is taken, it gets a suffix.
     pub fn add_function(self, name: &str, ty: Type) -> Value {
         self.raw_add_function(c_string(name).as_ptr(), ty)
+    }
+
+    /// A private constant that holds `text`.
+    pub fn add_text(self, text: &str) -> Value {
+        let bytes = Self::string(context(), text.as_ptr(), text.len(), true);
+        let variable = self.add_variable("__warpsmith_text", bytes.ty(), 0);
+        variable.set_initializer(bytes);
+        variable.set_constant(true);
+        variable.set_linkage(Linkage::PRIVATE);
+        variable
     }
 
     pub fn add_variable(self, name: &str, ty: Type, address_space: u32) -> Value {

@@ -36,17 +36,38 @@ impl Direct for Opcode {}
 
 impl Opcode {
     pub const UNREACHABLE: Self = Self(7);
+    pub const FADD: Self = Self(9);
+    pub const FSUB: Self = Self(11);
+    pub const FMUL: Self = Self(13);
     pub const FDIV: Self = Self(16);
     pub const FREM: Self = Self(19);
+    pub const SHL: Self = Self(20);
+    pub const LSHR: Self = Self(21);
+    pub const AND: Self = Self(23);
+    pub const ALLOCA: Self = Self(26);
     pub const LOAD: Self = Self(27);
     pub const STORE: Self = Self(28);
+    pub const OFFSET: Self = Self(29);
+    pub const TRUNC: Self = Self(30);
+    pub const ZEXT: Self = Self(31);
+    pub const SEXT: Self = Self(32);
     pub const FP_TO_UI: Self = Self(33);
     pub const FP_TO_SI: Self = Self(34);
     pub const UI_TO_FP: Self = Self(35);
     pub const SI_TO_FP: Self = Self(36);
+    pub const FP_TRUNC: Self = Self(37);
+    pub const FP_EXT: Self = Self(38);
+    pub const INT_TO_PTR: Self = Self(40);
+    pub const ICMP: Self = Self(42);
+    pub const FCMP: Self = Self(43);
+    pub const PHI: Self = Self(44);
     pub const CALL: Self = Self(45);
+    pub const SELECT: Self = Self(46);
     pub const FENCE: Self = Self(55);
     pub const ATOMIC_UPDATE: Self = Self(57);
+    pub const CAST_SPACE: Self = Self(60);
+    pub const FNEG: Self = Self(66);
+    pub const FREEZE: Self = Self(68);
 }
 
 /// Any value.

@@ -8,7 +8,7 @@ use crate::backend::Result;
 use crate::llvm::{Builder, Linkage, Module, Value, context};
 
 const GLOBAL: u32 = 1;
-const SHARED: u32 = 3;
+pub(super) const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
 
 pub(in crate::backend) fn place(module: Module) -> Result<()> {

@@ -79,7 +79,10 @@ impl Parameter {
             Self::Scalar(ty) => vec![(ty, vec![])],
             Self::Bytes { size, align } => {
                 let by_value = Attribute::of_type("byval", context().int(8).array(size));
-                vec![(context().pointer(0), vec![by_value, aligned(align)])]
+                // The body works on its own copy, which these let LLVM drop where it is only read.
+                let [unique, unchanged] = ["noalias", "readonly"].map(Attribute::flag);
+                let attributes = vec![by_value, aligned(align), unique, unchanged];
+                vec![(context().pointer(0), attributes)]
             }
             Self::InPlace { size, align } => {
                 let mut signature = Self::Bytes { size, align }.signature();

@@ -5,15 +5,24 @@
 
 pub(super) mod address_spaces;
 pub(super) mod atomics;
+pub(super) mod c_math;
+pub(super) mod calls;
 pub(super) mod cells;
 pub(super) mod checks;
 pub(super) mod convergence;
+pub(super) mod copies;
 pub(super) mod entries;
 pub(super) mod floats;
+pub(super) mod formatting;
 pub(super) mod halves;
 pub(super) mod libcalls;
 pub(super) mod line_tables;
+pub(super) mod locals;
+pub(super) mod messages;
+pub(super) mod nulls;
 pub(super) mod panics;
+pub(super) mod shifts;
+pub(super) mod signs;
 pub(super) mod undefined;
 pub(super) mod unroll;
 pub(super) mod visibility;

@@ -1,5 +1,6 @@
-//! Refuses a symbol that nothing defines, which the driver would meet only at load.
+//! Refuses symbols that have no address when the module is loaded, before the driver meets them.
 
+use super::address_spaces::SHARED;
 use crate::backend::Result;
 use crate::llvm::{Module, Value};
 
@@ -7,7 +8,11 @@ use crate::llvm::{Module, Value};
 const SYSTEM_CALLS: [&str; 4] = ["__assertfail", "free", "malloc", "vprintf"];
 
 pub(in crate::backend) fn check(module: Module) -> Result<()> {
-    let errors: Vec<_> = module.globals().into_iter().filter_map(error).collect();
+    let errors: Vec<_> = module
+        .globals()
+        .into_iter()
+        .filter_map(|it| undefined(it).or_else(|| stored_too_early(it)))
+        .collect();
     if errors.is_empty() {
         Ok(())
     } else {
@@ -15,7 +20,7 @@ pub(in crate::backend) fn check(module: Module) -> Result<()> {
     }
 }
 
-fn error(symbol: Value) -> Option<String> {
+fn undefined(symbol: Value) -> Option<String> {
     let name = symbol.name();
     let provided = ["llvm.", "__warpsmith_dynamic_shared"]
         .iter()
@@ -29,11 +34,27 @@ fn error(symbol: Value) -> Option<String> {
         symbol.rust_name()
     );
     if let Some(instruction) = user.as_instruction() {
-        if let Some(line) = instruction.location().and_then(|at| at.source_line()) {
-            message += &format!("\n --> {line}");
-        }
+        message += &instruction.place();
         let caller = instruction.block().function().rust_name();
         message += &format!("\n  = note: it is used by `{caller}`");
     }
     Some(message + "\n  = help: kernels cannot link to C libraries, so define it in Rust")
+}
+
+/// Shared memory exists only while a block runs, so no static can start with its address.
+fn stored_too_early(symbol: Value) -> Option<String> {
+    if symbol.ty().address_space() != SHARED {
+        return None;
+    }
+    let holder = symbol.holders().into_iter().find_map(Value::as_variable)?;
+    Some(format!(
+        "error: `{}` holds the address of `{}`, which is in shared memory{}\n  \
+         = help: each block has its own, so take the address inside the kernel",
+        holder.rust_name(),
+        symbol.rust_name(),
+        holder
+            .holders()
+            .first()
+            .map_or(String::new(), |user| user.place()),
+    ))
 }

@@ -27,6 +27,16 @@ pub(in crate::backend) fn attach(machine: TargetMachine, module: Module) {
     }
 }
 
+/// Keeps every loop of `function` from being unrolled.
+pub(super) fn forbid(function: Value) {
+    for Loop { latches, .. } in loops(function) {
+        let id = Metadata::loop_id(property(1));
+        for latch in latches {
+            latch.terminator().set_metadata("llvm.loop", id);
+        }
+    }
+}
+
 fn property(factor: u64) -> Metadata {
     let count = context().int(32).constant(factor).as_metadata();
     match factor {
