@@ -33,6 +33,7 @@ macro_rules! families {
 families! {
     ladder,
     launch,
+    panics,
     vector_add,
 }
 
