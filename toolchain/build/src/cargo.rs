@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
 use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED};
-use crate::{CudaBuilder, NvvmArch, files, std_use};
+use crate::{CudaBuilder, NvvmArch, files, rustc_errors};
 
 /// A crate of kernels, as its manifest describes it.
 pub(crate) struct KernelCrate {
@@ -159,6 +159,8 @@ impl KernelCrate {
             .arg("--target-dir")
             .arg(&self.work)
             .args(&options.build_args);
+        // With unstable features on, a crash of rustc would leave a file among the user's.
+        cargo.env("RUSTC_ICE", "0");
         cargo.env("CARGO_BUILD_BUILD_DIR", &self.work);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         cargo.stderr(Stdio::inherit());
@@ -185,13 +187,11 @@ impl KernelCrate {
             // Cargo either prints rustc's messages or hands them over, so it is asked again.
             let mut cargo = self.command(rust, "rustc", options, arch)?;
             cargo.args(["--crate-type=staticlib", "--message-format=json"]);
-            let again = run(cargo.stderr(Stdio::null()))?;
-            return Err(
-                match std_use::explain(&String::from_utf8_lossy(&again.stdout)) {
-                    Some(message) => CudaBuilderError::Codegen { arch, message },
-                    None => CudaBuilderError::BuildFailed,
-                },
-            );
+            let again = run(cargo.stderr(Stdio::piped()))?;
+            return Err(match rustc_errors::explain(&again) {
+                Some(message) => CudaBuilderError::Codegen { arch, message },
+                None => CudaBuilderError::BuildFailed,
+            });
         }
 
         let mut bitcode = Bitcode {

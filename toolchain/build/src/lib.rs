@@ -21,8 +21,8 @@ mod llvm;
 mod output;
 mod pipeline;
 mod ptxas;
+mod rustc_errors;
 mod stack;
-mod std_use;
 mod tools;
 
 use std::path::{Path, PathBuf};

@@ -1,9 +1,9 @@
 //! `#[constant]` and `#[global]`: statics that the host can set and read.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Error, Ident, ItemStatic, Result, StaticMutability, parse_quote};
+use syn::{Error, ItemStatic, Result, StaticMutability, parse_quote};
 
 use crate::statics;
 
@@ -26,7 +26,7 @@ pub fn expand(space: &str, mut item: ItemStatic) -> Result<TokenStream> {
     item.ty = parse_quote!(::cuda_std::Variable<#ty>);
     item.attrs
         .push(parse_quote!(#[cfg_attr(target_os = "cuda", unsafe(export_name = #symbol))]));
-    statics::address_space(&Ident::new(space, Span::call_site()), &item)
+    Ok(statics::place(space, &item))
 }
 
 /// The crate, the name and the type, so that no other static is taken for this one.

@@ -146,6 +146,22 @@ pub trait KernelParameter {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy> KernelParameter for T {}
 
+/// Compiles only if a `T` can be in constant memory.
+#[cfg(target_os = "cuda")]
+pub const fn assert_read_only<T: ReadOnly>() {}
+
+#[cfg(target_os = "cuda")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be in constant memory",
+    label = "this has a cell or an atomic in it, but kernels cannot write there",
+    note = "leave out `#[address_space(constant)]`"
+)]
+pub trait ReadOnly {}
+
+#[cfg(target_os = "cuda")]
+#[diagnostic::do_not_recommend]
+impl<T: core::marker::Freeze> ReadOnly for T {}
+
 /// What the builder needs to know of a kernel, as 64-bit words.
 #[repr(C)]
 pub struct Descriptor<const N: usize> {

@@ -146,10 +146,10 @@ fn an_intrinsic_that_the_architecture_lacks_is_traced_to_its_line() {
 fn too_much_shared_memory_is_itemised() {
     let scratch = Scratch::new(
         "much_shared",
-        "#[cuda_std::address_space(shared)] static mut TILE: [u8; 20_000] = [0; 20_000];
+        "use core::mem::MaybeUninit; #[cuda_std::address_space(shared)] static mut TILE: [MaybeUninit<u8>; 20_000] = [MaybeUninit::uninit(); 20_000];
         #[kernel] pub unsafe fn greedy(i: usize) {
             unsafe { cuda_std::shared_array![f32; 10_000].add(i).write_volatile(1.0) }
-            unsafe { (&raw mut TILE[i]).write_volatile(1) }
+            unsafe { (&raw mut TILE[i]).cast::<u8>().write_volatile(1) }
         }",
     );
     let parts = [
@@ -218,7 +218,7 @@ fn statics_that_a_gpu_cannot_have_are_refused() {
     assert_refused(&scratch, &parts);
 
     scratch.source(
-        "#[cuda_std::address_space(shared)] static mut TILE: [u32; 2] = [0; 2];
+        "use core::mem::MaybeUninit; #[cuda_std::address_space(shared)] static mut TILE: MaybeUninit<u32> = MaybeUninit::uninit();
         static mut ROWS: [*mut u32; 2] = [&raw mut TILE as _, core::ptr::null_mut()];
         #[kernel] pub unsafe fn writes(i: usize) { unsafe { ROWS[i].write_volatile(1) } }",
     );
@@ -227,4 +227,45 @@ fn statics_that_a_gpu_cannot_have_are_refused() {
         "src/lib.rs:4\n",
     ];
     assert_refused(&scratch, &parts);
+}
+
+#[test]
+fn a_value_that_an_address_space_would_lose_is_refused() {
+    let scratch = Scratch::new(
+        "lost_values",
+        "#[cuda_std::address_space(shared)] static mut START: u32 = 5;
+        #[kernel] pub unsafe fn reads(out: *mut u32) { unsafe { *out = START } }",
+    );
+    let parts = [
+        "`lost_values::START` is in shared memory",
+        "src/lib.rs:3\n",
+        "MaybeUninit",
+    ];
+    assert_refused(&scratch, &parts);
+
+    scratch.source(
+        "#[cuda_std::address_space(constant)] static mut SUMS: [u32; 4] = [1; 4];
+        #[kernel] pub unsafe fn writes(i: usize) { unsafe { SUMS[i] += SUMS[i / 2] } }",
+    );
+    assert_refused(&scratch, &["which kernels cannot write", "src/lib.rs:3\n"]);
+
+    scratch.source(
+        "use core::sync::atomic::AtomicU32;
+        #[cuda_std::address_space(constant)] pub static COUNT: AtomicU32 = AtomicU32::new(0);",
+    );
+    assert_refused(&scratch, &["cannot be in constant memory", "src/lib.rs:3:"]);
+}
+
+#[test]
+fn the_argument_at_which_rustc_crashes_is_explained() {
+    let scratch = Scratch::new(
+        "over_aligned",
+        "#[repr(C, align(64))] pub struct Line(u8);
+        #[unsafe(no_mangle)] pub extern \"C\" fn first(line: Line) -> u8 { line.0 }",
+    );
+    let parts = [
+        "aligned to more than 16 bytes to or from `first`",
+        "pass a reference",
+    ];
+    assert_has(&fails(&mut scratch.build_ptx()), &parts);
 }

@@ -144,6 +144,20 @@ fn across(depth: u64, above: &[u64; 4]) -> u64 {
     down(depth, black_box(above)).wrapping_add(above[1])
 }
 
+/// The low bits of the addresses of over-aligned variables in `depth` nested frames.
+#[inline(never)]
+fn misalignment(depth: u64) -> usize {
+    #[repr(align(128))]
+    struct Aligned;
+    let variable = (Aligned, depth);
+    let below = if depth == 0 {
+        0
+    } else {
+        misalignment(depth - 1)
+    };
+    below | (black_box(&raw const variable).addr() % 128)
+}
+
 /// Counts its drop.
 struct Guard<'a>(&'a core::cell::Cell<u64>, u64);
 
@@ -161,6 +175,7 @@ suite!(calls(a: u64) {
     black_box::<fn(Shape) -> Result<u128, u8>>(measure)(shape(a)).ok();
     black_box::<&dyn core::any::Any>(if a % 3 == 0 { &a } else { &1u8 }).downcast_ref::<u64>().copied();
     fibonacci(a % 12);
+    misalignment(a % 4);
     down(a % 61, &[a, 1, 2, 3]);
     {
         let log = core::cell::Cell::new(0);

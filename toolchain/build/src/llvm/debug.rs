@@ -37,6 +37,12 @@ impl Value {
         let line = location.and_then(Metadata::source_line);
         line.map_or(String::new(), |line| format!("\n --> {line}"))
     }
+
+    /// The same for a use of this global, since line tables do not say where a static is defined.
+    pub fn place_of_use(self) -> String {
+        let mut places = self.holders().into_iter().rev().map(Self::place);
+        places.find(|it| !it.is_empty()).unwrap_or_default()
+    }
 }
 
 impl Metadata {

@@ -7,6 +7,7 @@ impl Value {
         pub fn set_operand(self, index: u32, value: Value) = LLVMSetOperand;
         pub fn as_constant(self) -> Option<Value> = LLVMIsAConstant;
         pub fn as_variable(self) -> Option<Value> = LLVMIsAGlobalVariable;
+        pub fn is_undefined(self) -> bool = LLVMIsUndef;
         pub fn is_null(self) -> bool = LLVMIsNull;
         pub fn is_thread_local(self) -> bool = LLVMIsThreadLocal;
         pub fn set_thread_local(self, yes: bool) = LLVMSetThreadLocal;

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use crate::backend::Result;
-use crate::llvm::{Builder, Linkage, Module, Value, context};
+use crate::llvm::{Builder, Linkage, Module, Opcode, Value, context};
 
 const GLOBAL: u32 = 1;
 pub(super) const SHARED: u32 = 3;
@@ -71,19 +71,43 @@ fn move_static(module: Module, variable: Value) -> Result<()> {
             "error: `{name}` has an address space but no definition"
         ));
     };
+    if space == SHARED && !initializer.is_undefined() {
+        return Err(format!(
+            "error: `{}` is in shared memory, which cannot start with a value{}\n  \
+             = help: make it `[MaybeUninit::uninit(); N]`, and fill it in the kernel",
+            variable.rust_name(),
+            variable.place_of_use(),
+        ));
+    }
+    // LLVM would drop the store without a word.
+    if let Some(store) = write_through(variable).filter(|_| space == CONSTANT) {
+        return Err(format!(
+            "error: `{}` is in constant memory, which kernels cannot write{}\n  \
+             = help: leave out `#[address_space(constant)]`",
+            variable.rust_name(),
+            store.place(),
+        ));
+    }
     let (name, ty) = (variable.name(), variable.value_type());
     variable.set_name("");
     let moved = module.add_variable(&name, ty, space);
-    moved.set_initializer(if space == SHARED {
-        ty.undefined()
-    } else {
-        initializer
-    });
+    moved.set_initializer(initializer);
     moved.set_alignment(variable.alignment());
     moved.set_linkage(variable.linkage());
     variable.replace_uses(generic(moved));
     variable.delete_variable();
     Ok(())
+}
+
+fn write_through(address: Value) -> Option<Value> {
+    address
+        .users()
+        .into_iter()
+        .find_map(|user| match user.operation()? {
+            Opcode::OFFSET => write_through(user),
+            Opcode::STORE => (user.operand(1) == address).then_some(user),
+            _ => None,
+        })
 }
 
 fn shared_bytes(module: Module, name: &str, len: u64) -> Value {

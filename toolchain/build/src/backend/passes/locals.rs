@@ -62,7 +62,7 @@ fn put_on_stacks(variable: Value) -> Result<()> {
                  = help: pass it as a reference from the kernel",
                 variable.rust_name(),
                 function.unwrap_or(user).rust_name(),
-                user.place(),
+                user.as_variable().map_or(user.place(), Value::place_of_use),
             ));
         };
         // The slot, and the instruction before which addresses within it are computed.

@@ -1,4 +1,4 @@
-//! Refuses symbols that have no address when the module is loaded, before the driver meets them.
+//! Refuses uses of symbols that would fail only at load or at run time.
 
 use super::address_spaces::SHARED;
 use crate::backend::Result;
@@ -52,9 +52,6 @@ fn stored_too_early(symbol: Value) -> Option<String> {
          = help: each block has its own, so take the address inside the kernel",
         holder.rust_name(),
         symbol.rust_name(),
-        holder
-            .holders()
-            .first()
-            .map_or(String::new(), |user| user.place()),
+        holder.place_of_use(),
     ))
 }

@@ -1,6 +1,7 @@
-//! Explains a failed build that used `std`, for which rustc suggests adding a crate of that name.
+//! Explains the failures of rustc whose own messages mislead.
 
 use std::path::PathBuf;
+use std::process::Output;
 
 use serde::Deserialize;
 
@@ -25,8 +26,25 @@ struct Span {
     line_start: u32,
 }
 
-/// Where the first use of `std` is among cargo's JSON `messages`, and what to do about it.
-pub(crate) fn explain(messages: &str) -> Option<String> {
+/// What to add to the messages of a run of cargo that failed, and that printed them as JSON.
+pub(crate) fn explain(cargo: &Output) -> Option<String> {
+    let [messages, log] = [&cargo.stdout, &cargo.stderr].map(|it| String::from_utf8_lossy(it));
+    use_of_std(&messages).or_else(|| over_aligned_argument(&log))
+}
+
+/// rustc panics at these, and names the function in its list of queries.
+fn over_aligned_argument(log: &str) -> Option<String> {
+    let (_, rest) = log.split_once("Align is given as power of 2 no larger than 16 bytes")?;
+    let (_, query) = rest.split_once("computing call ABI of ")?;
+    Some(format!(
+        "error: rustc cannot pass a value that is aligned to more than 16 bytes to or from {}\n  \
+         = help: pass a reference, or leave out `extern \"C\"`",
+        query.lines().next()?
+    ))
+}
+
+/// Where `std` is first used. rustc suggests adding a crate of that name.
+fn use_of_std(messages: &str) -> Option<String> {
     let mut all = messages.lines().flat_map(serde_json::from_str);
     all.find_map(|it: CompilerMessage| {
         let Diagnostic { level, message, spans } = it.message;
