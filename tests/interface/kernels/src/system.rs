@@ -5,61 +5,6 @@ use cuda_std::prelude::*;
 use cuda_std::ptr::{AddressSpace, is_in_address_space};
 use cuda_std::{constant, global, mem, misc, shared_array};
 
-#[repr(align(256))]
-struct Aligned(u32);
-
-/// Uses `alloc`'s collections, with sizes that depend on `n`.
-pub fn allocate(n: u32) -> [usize; 4] {
-    let mut squares = Vec::new();
-    (0..n).for_each(|i| black_box(&mut squares).push(i * i));
-    let text = Rc::new(format!("{n}:{}", "x".to_owned() + &n.to_string()));
-    let aligned = black_box(Box::new(Aligned(n)));
-    [
-        squares.iter().sum::<u32>() as usize,
-        black_box(text.clone()).len(),
-        (&raw const *aligned).addr() % 256 + aligned.0 as usize,
-        black_box(vec![0u8; n as usize])
-            .iter()
-            .filter(|&&byte| byte == 0)
-            .count(),
-    ]
-}
-
-#[kernel]
-pub fn heap(results: Each<[usize; 4]>) {
-    for (i, result) in results {
-        *result = allocate(i as u32);
-    }
-}
-
-#[kernel]
-pub fn reserve(bytes: usize) {
-    black_box(Vec::<u8>::with_capacity(bytes));
-}
-
-#[kernel]
-pub fn speak(width: usize) {
-    let rank = thread::rank();
-    println!(
-        "<{rank:02} {:5.1}% %s %d %n {:?} {:-<width$}>",
-        rank as f32 / 2.0,
-        Some('é'),
-        ""
-    );
-    thread::sync_threads();
-    if thread::first() {
-        print!("<no newline, ");
-        print!("nul\0>");
-        println!();
-    }
-}
-
-#[kernel]
-pub fn compare(a: u32, b: u32) {
-    assert_ne!(a, 0, "`a` is {}% wrong", 100);
-    assert_eq!(a, b);
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 pub struct Line {
     pub slope: f32,

@@ -1,0 +1,66 @@
+//! The device API, on whichever device the machine has.
+
+mod atomics;
+mod generics;
+mod halves;
+mod ported;
+mod special;
+mod system;
+mod warps;
+
+use std::sync::LazyLock;
+
+use cuda_std::launch::Call;
+use warpsmith::{Architecture, Device, Error, Image, Kernels, Launch, Result};
+
+const IMAGE: Image = warpsmith::include_kernels!("interface_kernels");
+
+fn open() -> Result<(Device, Kernels)> {
+    let device = Device::open()?;
+    let kernels = device.load(IMAGE)?;
+    Ok((device, kernels))
+}
+
+/// The PTX for a compute capability such as 75.
+fn ptx(capability: u32) -> &'static str {
+    let (major, minor) = (capability / 10, capability % 10);
+    IMAGE.code_for(Architecture { major, minor }).unwrap().ptx
+}
+
+/// Runs `test` on the code for the device, and on that for each older architecture.
+fn on_each_build(test: impl Fn(&Device, &Kernels) -> Result<()>) -> Result<()> {
+    static BUILDS: LazyLock<Vec<Kernels>> = LazyLock::new(|| {
+        let (device, newest) = open().unwrap();
+        let best = IMAGE.code_for(device.properties().architecture).unwrap();
+        let older = [75, 80].map(ptx).into_iter();
+        // SAFETY: the launchers come from the same source.
+        let load = |ptx| unsafe { device.load_ptx(ptx) }.unwrap();
+        let older = older.take_while(|&ptx| ptx != best.ptx).map(load);
+        older.chain([newest]).collect()
+    });
+    BUILDS.iter().try_for_each(|it| test(it.device(), it))
+}
+
+/// Asserts that the kernel `name` has each of `wanted`, and none of `unwanted`.
+#[track_caller]
+fn assert_code(capability: u32, name: &str, wanted: &[&str], unwanted: &[&str]) {
+    let (_, rest) = ptx(capability)
+        .split_once(&format!(".entry {name}("))
+        .unwrap();
+    let (code, _) = rest.split_once("\n}\n").unwrap();
+    for part in wanted {
+        assert!(code.contains(part), "no `{part}` in:\n{code}");
+    }
+    for part in unwanted {
+        assert!(!code.contains(part), "`{part}` in:\n{code}");
+    }
+}
+
+/// The message with which a launch panics.
+fn panic_of(kernels: &Kernels, launch: Launch, call: Call<'_>) -> String {
+    let launched = kernels.launch(launch, call);
+    match launched.and_then(|()| kernels.device().synchronize()) {
+        Err(Error::Panic(panic)) => panic.message,
+        other => panic!("expected a panic, not {other:?}"),
+    }
+}
