@@ -11,6 +11,11 @@ use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
 use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED};
 use crate::{CudaBuilder, NvvmArch, files, rustc_errors};
 
+/// The back end finds `half`'s functions by name, so rustc must not inline them: neither within that
+/// crate, nor into another, which it does not do across a difference in sanitiser settings.
+const KEEP_CALLS_TO_HALF: &str = r#"profile.device.package.half.rustflags = [
+    "-Zinline-mir=no", "-Zcrate-attr=feature(sanitize)", '-Zcrate-attr=sanitize(address="off")']"#;
+
 /// A crate of kernels, as its manifest describes it.
 pub(crate) struct KernelCrate {
     /// The name of its library.
@@ -121,8 +126,6 @@ impl KernelCrate {
             runtime.display()
         ));
         flags.push("-Zunstable-options".into());
-        // The back end finds `half`'s functions by name, so rustc must leave the calls to them.
-        flags.push("-Zinline-mir=no".into());
         // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
         flags.extend(
             [
@@ -155,6 +158,7 @@ impl KernelCrate {
                 .arg("--config")
                 .arg(format!("profile.device.{setting}"));
         }
+        cargo.args(["-Zprofile-rustflags", "--config", KEEP_CALLS_TO_HALF]);
         cargo
             .arg("--target-dir")
             .arg(&self.work)
