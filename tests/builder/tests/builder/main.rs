@@ -1,5 +1,6 @@
 //! The builder and `build-ptx`, on crates that the tests write. None of it needs a device.
 
+mod attributes;
 mod cache;
 mod codegen;
 mod commands;

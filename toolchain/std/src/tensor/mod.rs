@@ -84,6 +84,7 @@ fn address_of<T>(shared: *const T) -> u32 {
 /// # Safety
 ///
 /// The whole warp calls it.
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
 #[inline(always)]
 unsafe fn sync_warp() {
     // SAFETY: the caller's promise.
