@@ -244,7 +244,16 @@ const fn or_zero(bound: Option<u64>) -> u64 {
     }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be in constant memory",
+    note = "a `#[constant]` holds a `Plain` value; for atomics, use `#[global]`"
+)]
+pub trait Constant {}
+
+#[diagnostic::do_not_recommend]
+impl<T: crate::Plain> Constant for T {}
+
 /// Passes on a value that is fit for constant memory, which kernels cannot write.
-pub const fn read_only<T: crate::Plain>(value: T) -> T {
+pub const fn read_only<T: Constant>(value: T) -> T {
     value
 }

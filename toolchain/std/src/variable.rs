@@ -67,6 +67,7 @@ pub unsafe trait Mirrored {
 }
 
 // SAFETY: it is the same type.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Plain> Mirrored for T {
     type Host = T;
 }

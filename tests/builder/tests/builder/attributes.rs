@@ -19,8 +19,8 @@ fn each_misuse_says_what_to_do() {
         &printed,
         &[
             "the host can set this static without `mut`",
-            "`Atomic<u32>` cannot be copied between host and device",
-            "the host cannot set or read a static of type `&str`",
+            "`Atomic<u32>` cannot be in constant memory",
+            "the host cannot set or read a static of type `&'static str`",
             "needs a fixed name: add `#[unsafe(no_mangle)]`",
             "a generic kernel lists its instances",
             "`two` takes 2 generic arguments",
