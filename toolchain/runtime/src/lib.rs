@@ -18,7 +18,7 @@ pub mod testing;
 pub mod timing;
 
 pub use context::{Architecture, Properties};
-pub use cuda_std::Plain;
+pub use cuda_std::{Cooperative, Plain};
 pub use cust;
 pub use device::Device;
 pub use error::{Error, Result};

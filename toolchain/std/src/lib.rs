@@ -67,6 +67,7 @@ mod barrier;
 mod cell;
 pub mod float;
 mod float_ext;
+mod grid;
 mod grid_constant;
 pub mod hint;
 pub mod intrinsics;
@@ -104,6 +105,7 @@ pub use cell::{Cell, Cells};
 pub use float::GpuFloat;
 pub use float_ext::FloatExt;
 pub use glam;
+pub use grid::{Cooperative, Grid};
 pub use grid_constant::GridConstant;
 pub use half::{self, bf16, f16};
 pub use lanes::Warp;
@@ -136,6 +138,7 @@ pub use wide::Wide;
 /// | [`Matrix<T>`] | pointer, rows + 2^32 × columns | `(&buffer, [rows, columns])` |
 /// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
 /// | `&[Atomic<T>]` | pointer, length | `&mut buffer` |
+/// | [`Grid`] | nothing | [`Cooperative`] |
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
 /// | [`GridConstant<T>`] | its bytes, read in place | the value |
 /// | [`tensor::TensorMap`], [`tensor::TensorMapMut`] | 128 bytes, read in place | a `warpsmith::TensorMap` |

@@ -3,7 +3,7 @@ use core::hint::black_box;
 use cuda_std::atomic::{Atomic, Ordering::Relaxed};
 use cuda_std::prelude::*;
 use cuda_std::ptr::{AddressSpace, is_in_address_space};
-use cuda_std::{constant, global, mem, misc, shared_array};
+use cuda_std::{Grid, constant, global, mem, misc, shared_array};
 
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 pub struct Line {
@@ -87,12 +87,12 @@ pub fn gathering_barriers(predicates: &[u32], results: Each<[u32; 3]>) {
 
 /// Each round, every value moves `step` places down and grows by 1. One thread for each value.
 #[kernel]
-pub fn rotate(rounds: u32, step: usize, values: Cells<u32>) {
+pub fn rotate(grid: Grid, rounds: u32, step: usize, values: Cells<u32>) {
     let rank = thread::rank();
     for _ in 0..rounds {
         let next = values[(rank + step) % values.len()].get();
-        thread::sync_grid();
+        grid.sync();
         values[rank].set(next + 1);
-        thread::sync_grid();
+        grid.sync();
     }
 }

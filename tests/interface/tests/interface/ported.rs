@@ -11,10 +11,11 @@ use warpsmith::testing::in_child;
 const OLD: &str = include_str!(concat!(env!("OUT_DIR"), "/old.ptx"));
 const NEW: &str = include_str!(concat!(env!("OUT_DIR"), "/new.ptx"));
 
-fn load(ptx: &str) -> CudaResult<(Context, Module, Stream)> {
+/// The context comes last, so that it is dropped last.
+fn load(ptx: &str) -> CudaResult<(Module, Stream, Context)> {
     let context = cust::quick_init()?;
     let stream = Stream::new(StreamFlags::NON_BLOCKING, None)?;
-    Ok((context, Module::from_ptx(ptx, &[])?, stream))
+    Ok((Module::from_ptx(ptx, &[])?, stream, context))
 }
 
 /// Launches a kernel, and waits for it.
@@ -28,7 +29,7 @@ macro_rules! run {
 
 #[test]
 fn parameters_are_passed_as_rust_cuda_passes_them() -> CudaResult<()> {
-    let (_context, module, stream) = &load(OLD)?;
+    let (module, stream, _context) = &load(OLD)?;
     let spring = Spring {
         stiffness: 10.0,
         damped: true,
@@ -45,7 +46,7 @@ fn parameters_are_passed_as_rust_cuda_passes_them() -> CudaResult<()> {
 
 #[test]
 fn atomics_warps_and_constants_go_by_their_old_names() -> CudaResult<()> {
-    let (_context, module, stream) = &load(OLD)?;
+    let (module, stream, _context) = &load(OLD)?;
     module.get_global::<u32>(c"OFFSET")?.copy_from(&1)?;
     let values = DeviceBuffer::from_slice(&Vec::from_iter(0..96u32))?;
     let counts = DeviceBuffer::<u32>::zeroed(4)?;
@@ -72,7 +73,7 @@ fn a_visible_function_stays_in_the_ptx() {
 
 #[test]
 fn a_shared_static_holds_a_tile() -> CudaResult<()> {
-    let (_context, module, stream) = &load(NEW)?;
+    let (module, stream, _context) = &load(NEW)?;
     let input = DeviceBuffer::from_slice(&Vec::from_iter((0..64u8).map(f32::from)))?;
     let output = DeviceBuffer::<f32>::zeroed(64)?;
     run!(module.transpose<<<(2, 2), (4, 4), 0, stream>>>(input.as_device_ptr(), 64usize, output.as_device_ptr(), 8usize))?;
@@ -82,7 +83,7 @@ fn a_shared_static_holds_a_tile() -> CudaResult<()> {
 }
 
 fn use_heap(spare_bytes: usize) -> CudaResult<Vec<[usize; 4]>> {
-    let (_context, module, stream) = &load(NEW)?;
+    let (module, stream, _context) = &load(NEW)?;
     let results = DeviceBuffer::<[usize; 4]>::zeroed(40)?;
     run!(module.heap<<<2, 20, 0, stream>>>(spare_bytes, results.as_device_ptr()))?;
     results.as_host_vec()
@@ -109,7 +110,7 @@ fn a_full_heap_is_a_panic() {
 
 /// Has 40 threads print a line for each of `widths`, if they are as many as `expected`.
 fn speak(widths: &[usize], expected: u32) -> Result<(), Box<dyn Error>> {
-    let (_context, module, stream) = &load(NEW)?;
+    let (module, stream, _context) = &load(NEW)?;
     for &width in widths {
         run!(module.speak<<<1, 40, 0, stream>>>(width, expected))?;
     }

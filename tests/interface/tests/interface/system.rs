@@ -1,8 +1,7 @@
 use interface_kernels::system::*;
-use warpsmith::testing::isolated;
-use warpsmith::{Launch, Result};
+use warpsmith::{Cooperative, Error, Launch, Result};
 
-use crate::{assert_code, open, panic_of};
+use crate::{assert_code, open};
 
 #[test]
 fn the_host_sets_and_reads_statics() -> Result<()> {
@@ -96,7 +95,7 @@ fn the_grid_barrier_orders_all_blocks() -> Result<()> {
         let mut expected = Vec::from_iter((0..threads).map(|i| i * 100));
         let mut values = device.upload(&expected)?;
         for _ in 0..2 {
-            kernels.launch(launch.cooperative(), rotate(rounds, step, &mut values))?;
+            kernels.launch(launch, rotate(Cooperative, rounds, step, &mut values))?;
             expected.rotate_left(rounds as usize * step % threads as usize);
             expected.iter_mut().for_each(|value| *value += rounds);
         }
@@ -106,14 +105,42 @@ fn the_grid_barrier_orders_all_blocks() -> Result<()> {
 }
 
 #[test]
-fn the_grid_barrier_refuses_an_ordinary_launch() {
-    isolated(|| {
-        let (device, kernels) = open().unwrap();
-        let (launch, mut values) = (Launch::new(2, 32), device.zeroed(64).unwrap());
-        kernels
-            .launch(launch.cooperative(), rotate(1, 1, &mut values))
-            .unwrap();
-        let message = panic_of(&kernels, launch, rotate(1, 1, &mut values));
-        assert!(message.contains("needs a cooperative launch"), "{message}");
-    });
+fn a_grid_whose_blocks_cannot_all_run_at_once_is_refused() -> Result<()> {
+    let (device, kernels) = open()?;
+    let mut values = device.zeroed(1)?;
+    let call = rotate(Cooperative, 1, 1, &mut values);
+    let blocks = kernels.resident_blocks(Launch::new(1, 32), &call)?;
+    let error = kernels
+        .launch(Launch::new(blocks + 1, 32), call)
+        .unwrap_err();
+    assert!(
+        matches!(error, Error::CooperativeGridTooLarge { .. }),
+        "{error}"
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn two_streams_each_fill_the_device_and_keep_their_own_barrier() -> Result<()> {
+    let (device, kernels) = open()?;
+    let mut probe = device.zeroed(1)?;
+    let call = rotate(Cooperative, 0, 0, &mut probe);
+    let blocks = kernels.resident_blocks(Launch::new(1, 128), &call)?;
+    for blocks in [blocks, blocks / 4] {
+        let start = Vec::from_iter(0..blocks as u32 * 128);
+        let mut both = [device.upload(&start)?, device.upload(&start)?];
+        for values in &mut both {
+            let call = rotate(Cooperative, 500, 1001, values);
+            kernels
+                .on(&device.new_stream()?)
+                .launch(Launch::new(blocks, 128), call)?;
+        }
+        let mut expected = Vec::from_iter(start.iter().map(|value| value + 500));
+        expected.rotate_left(500 * 1001 % start.len());
+        for values in both {
+            assert!(values.to_vec()? == expected, "with {blocks} blocks");
+        }
+    }
+    Ok(())
 }

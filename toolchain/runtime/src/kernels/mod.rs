@@ -152,7 +152,7 @@ impl Kernels {
         // SAFETY: the fingerprint shows that the call holds this function's parameters, and its
         // memory stays allocated and free of conflicting work until the stream is past the launch.
         let run = || unsafe {
-            if launch.cooperative {
+            if launch.cooperative || call.is_cooperative() {
                 call!(
                     context,
                     cuLaunchCooperativeKernel(

@@ -50,6 +50,7 @@ pub struct Call<'a> {
     words: SmallVec<[MaybeUninit<u64>; 24]>,
     starts: SmallVec<[u32; 16]>,
     accesses: SmallVec<[Access<'a>; 6]>,
+    cooperative: bool,
 }
 
 impl<'a> Call<'a> {
@@ -66,6 +67,7 @@ impl<'a> Call<'a> {
             words: SmallVec::new(),
             starts: SmallVec::new(),
             accesses: SmallVec::new(),
+            cooperative: false,
         }
     }
 
@@ -113,6 +115,18 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn touch(&mut self, region: Region<'a>, writes: bool) {
         self.accesses.push(Access { region, writes });
+    }
+
+    /// Records that the kernel needs all its blocks to run at once.
+    #[inline]
+    pub fn make_cooperative(&mut self) {
+        self.cooperative = true;
+    }
+
+    /// Whether the kernel needs all its blocks to run at once.
+    #[inline]
+    pub fn is_cooperative(&self) -> bool {
+        self.cooperative
     }
 
     /// The kernel to run.
