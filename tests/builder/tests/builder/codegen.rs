@@ -171,6 +171,16 @@ fn floats_are_relaxed_only_in_the_kernels_that_ask() {
 }
 
 #[test]
+fn fast_math_makes_exp_one_approximate_instruction() {
+    let source = "#[kernel(fast_math)] pub fn fast(out: Each<f32>) {
+        for (_, y) in out { *y = y.exp() }
+    }";
+    let ptx = Scratch::new("fast_exp", source).ptx();
+    assert_has(entry(&ptx, "fast"), &["ex2.approx.ftz.f32"]);
+    assert_lacks(entry(&ptx, "fast"), &["fma"]);
+}
+
+#[test]
 fn kernels_with_different_floats_share_their_statics() {
     let ptx = Scratch::new(
         "shared_statics",

@@ -18,7 +18,8 @@ pub(super) struct Linker {
     archive: &'static [u8],
     /// Where in the archive each symbol's bitcode is, as an offset and a length.
     symbols: HashMap<&'static [u8], (usize, usize)>,
-    libdevice: &'static [u8],
+    /// `None` until it may be linked.
+    libdevice: Option<&'static [u8]>,
     /// Symbols that libdevice was already asked for.
     asked: BTreeSet<String>,
 }
@@ -32,18 +33,13 @@ fn load(path: &Path) -> Result<&'static [u8]> {
 
 impl Linker {
     /// Links the kernels and exported symbols of `archive` into `module`.
-    pub(super) fn new(
-        machine: TargetMachine,
-        module: Module,
-        archive: &Path,
-        libdevice: &Path,
-    ) -> Result<Self> {
+    pub(super) fn new(machine: TargetMachine, module: Module, archive: &Path) -> Result<Self> {
         let mut linker = Self {
             machine,
             module,
             archive: load(archive)?,
             symbols: HashMap::new(),
-            libdevice: load(libdevice)?,
+            libdevice: None,
             asked: BTreeSet::new(),
         };
         let roots = linker
@@ -53,6 +49,13 @@ impl Linker {
             linker.link_member(member, is_root)?;
         }
         Ok(linker)
+    }
+
+    /// Lets [`complete`](Self::complete) link libdevice too. Its functions are always inlined, so a
+    /// pass that looks for calls to them comes first.
+    pub(super) fn add_libdevice(&mut self, path: &Path) -> Result<()> {
+        self.libdevice = Some(load(path)?);
+        Ok(())
     }
 
     /// Fills in `symbols`, and returns the members that define roots.
@@ -92,15 +95,17 @@ impl Linker {
             let members: BTreeSet<_> = missing.iter().filter_map(defined).collect();
             let new =
                 |name: &&String| name.starts_with("__nv_") && self.asked.insert((*name).clone());
-            let wants_libdevice = missing.iter().filter(new).count() > 0;
-            if members.is_empty() && !wants_libdevice {
+            let libdevice = self
+                .libdevice
+                .filter(|_| missing.iter().filter(new).count() > 0);
+            if members.is_empty() && libdevice.is_none() {
                 return Ok(());
             }
             for member in members {
                 self.link_member(member, |_| false)?;
             }
-            if wants_libdevice {
-                self.link(self.libdevice, |_| false)?;
+            if let Some(libdevice) = libdevice {
+                self.link(libdevice, |_| false)?;
             }
         }
     }

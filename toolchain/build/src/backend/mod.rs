@@ -62,7 +62,7 @@ impl Job {
         machine.adopt(module);
         fatal::watch(module);
 
-        let mut linker = Linker::new(machine, module, &self.archive, &self.libdevice)?;
+        let mut linker = Linker::new(machine, module, &self.archive)?;
         linker.complete(|module| {
             passes::panics::redirect(module);
             passes::c_math::redirect(module);
@@ -76,6 +76,7 @@ impl Job {
         passes::messages::defer(machine, module);
         passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
+        linker.add_libdevice(&self.libdevice)?;
         linker.complete(passes::libcalls::lower)?;
         passes::convergence::mark(module);
         passes::visibility::hide(module);

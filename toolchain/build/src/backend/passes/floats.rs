@@ -137,4 +137,17 @@ pub(in crate::backend) fn flush(module: Module) {
             function.add_attribute(FUNCTION, mode);
         }
     }
+    // These ignore the mode, and spend three more instructions on subnormals.
+    for (exact, flushing) in [
+        ("llvm.nvvm.ex2.approx.f32", "llvm.nvvm.ex2.approx.ftz.f32"),
+        ("llvm.nvvm.lg2.approx.f", "llvm.nvvm.lg2.approx.ftz.f"),
+        ("llvm.nvvm.rsqrt.approx.f", "llvm.nvvm.rsqrt.approx.ftz.f"),
+    ] {
+        for call in module.calls_to(exact) {
+            if call.block().function().has_text_attribute(FLUSH) {
+                let (builder, arguments) = (Builder::before(call), call.arguments());
+                call.replace(builder.call(module, flushing, call.ty(), &arguments));
+            }
+        }
+    }
 }
