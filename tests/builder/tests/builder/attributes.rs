@@ -1,4 +1,4 @@
-//! Misuse of the device API's attributes.
+//! What the builder makes of the device API's attributes and macros.
 
 use crate::scratch::{Scratch, assert_has, fails};
 
@@ -26,4 +26,13 @@ fn each_misuse_says_what_to_do() {
             "`two` takes 2 generic arguments",
         ],
     );
+}
+
+#[test]
+fn a_kernel_that_prints_floats_still_fits_the_largest_block() {
+    let source = r#"#[kernel] pub fn show(x: f64) { println!("{x} {x:.3e}") }"#;
+    let scratch = Scratch::new("prints_floats", source);
+    let built = scratch.build_with(scratch.builder());
+    let registers = built.kernels[0].resources.registers;
+    assert!((1..=64).contains(&registers), "{registers}");
 }

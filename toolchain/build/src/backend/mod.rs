@@ -100,6 +100,7 @@ impl Job {
         passes::line_tables::keep_user_lines(module, &self.libraries);
         passes::undefined::check(module)?;
         passes::atomics::lower(machine, module);
+        passes::printing::fit_any_block(module);
         let describe = |kernel: passes::entries::Kernel| Kernel {
             checks: module
                 .function(&kernel.name)

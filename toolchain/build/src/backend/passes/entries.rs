@@ -17,6 +17,9 @@ const BODY: &str = "__warpsmith_body;";
 /// The text attribute that every entry has.
 pub(super) const ENTRY: &str = "warpsmith-entry";
 
+/// The text attribute of an entry with a launch bound.
+pub(super) const MAX_THREADS: &str = "nvvm.maxntid";
+
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
 /// A kernel whose entry is in the module.
@@ -177,7 +180,7 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
 
         let entry = wrap(module, &name, &parameters, body);
         for (key, bound) in [
-            ("nvvm.maxntid", max_threads),
+            (MAX_THREADS, max_threads),
             ("nvvm.minctasm", min_blocks),
             ("nvvm.cluster_dim", cluster),
         ] {

@@ -21,6 +21,7 @@ pub(super) mod locals;
 pub(super) mod messages;
 pub(super) mod nulls;
 pub(super) mod panics;
+pub(super) mod printing;
 pub(super) mod shifts;
 pub(super) mod signs;
 pub(super) mod undefined;
