@@ -48,9 +48,10 @@ pub fn arithmetic<T: HalfFloat + Div<Output = T>>(
 }
 
 #[kernel]
-pub fn widen(singles: Each<(f16, bf16, f64, f64)>) {
-    for (_, single) in singles {
-        (single.2, single.3) = (single.0.to_f64(), single.1.into());
+pub fn widen(values: Each<(f16, bf16, [f32; 2], [f64; 2])>) {
+    for (_, (half, brain, singles, doubles)) in values {
+        *singles = [half.to_f32(), brain.to_f32()];
+        *doubles = [half.to_f64(), brain.to_f64()];
     }
 }
 

@@ -75,13 +75,14 @@ fn arithmetic_gives_the_hosts_bits() -> Result<()> {
 
 #[test]
 fn every_value_widens_exactly() -> Result<()> {
-    let start = |it| (f16::from_bits(it), bf16::from_bits(it), 0.0, 0.0);
+    let start = |it| (f16::from_bits(it), bf16::from_bits(it), [0.0; 2], [0.0; 2]);
     let all = Vec::from_iter((0..=u16::MAX).map(start));
     on_each_build(|device, kernels| {
-        let mut singles = device.upload(&all)?;
-        kernels.launch(Launch::over(1024), widen(&mut singles))?;
-        for (half, brain, wide_half, wide_brain) in singles.to_vec()? {
-            assert_eq!([bits(half), bits(brain)], [wide_half, wide_brain].map(bits));
+        let mut values = device.upload(&all)?;
+        kernels.launch(Launch::over(1024), widen(&mut values))?;
+        for (half, brain, singles, doubles) in values.to_vec()? {
+            let expected = [bits(half), bits(brain)];
+            assert_eq!([singles.map(bits), doubles.map(bits)], [expected; 2]);
         }
         Ok(())
     })
@@ -113,4 +114,5 @@ fn halfs_own_operators_are_native() {
         &["fma.rn.bf16x2", "cvt.rn.bf16x2.f32"],
         &[],
     );
+    assert_code(90, "widen", &["cvt.f32.f16"], &["cvt.f32.bf16"]);
 }

@@ -95,6 +95,7 @@ impl Job {
         passes::shifts::keep_guards(module);
         passes::signs::keep_payloads(module);
         passes::nulls::keep_generic(module);
+        passes::halves::widen_by_shifting(module);
         passes::floats::flush(module);
         passes::visibility::publish(module);
         passes::line_tables::keep_user_lines(module, &self.libraries);

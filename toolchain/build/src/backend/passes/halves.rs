@@ -4,7 +4,7 @@
 //! place, LLVM also narrows that arithmetic to the 16-bit instructions, which give the same bits.
 //! A function that a later `half` renames is only left slow.
 
-use crate::llvm::{Builder, Module, Type, Value, context};
+use crate::llvm::{Builder, Module, Opcode, Type, Value, context};
 
 /// Each of `half`'s comparisons, with its `LLVMRealPredicate`.
 const COMPARISONS: [(&str, u32); 5] = [
@@ -53,5 +53,22 @@ fn native(call: Value, path: &str, format: Type) -> Option<Value> {
             Some(builder.convert_float(value, call.ty()))
         }
         _ => None,
+    }
+}
+
+/// After optimisation: widens `bf16` by moving its bits. In a kernel that flushes subnormals, the
+/// conversion instruction runs at a quarter of the rate.
+pub(in crate::backend) fn widen_by_shifting(module: Module) {
+    let widenings = module
+        .instructions()
+        .filter(|it| it.opcode() == Opcode::FP_EXT);
+    for widening in widenings {
+        let (value, word) = (widening.operand(0), context().int(32));
+        if value.ty() == context().bf16() && widening.ty() == context().f32() {
+            let builder = Builder::before(widening);
+            let bits = builder.resize(builder.reinterpret(value, context().int(16)), word);
+            let moved = builder.combine(Opcode::SHL, bits, word.constant(16));
+            widening.replace(builder.reinterpret(moved, widening.ty()));
+        }
     }
 }
