@@ -30,6 +30,7 @@ enum Kind {
     Pointer = 3,
     Slice = 4,
     InPlace = 5,
+    Matrix = 6,
 }
 
 impl Shape {
@@ -56,6 +57,11 @@ impl Shape {
     /// Two parameters, for a type laid out as a pointer to `T` and then a length.
     pub const fn slice<T>() -> Self {
         Self::of::<T>(Kind::Slice)
+    }
+
+    /// Three parameters, for a type laid out as a pointer to `T` and then two `u32`s.
+    pub const fn matrix<T>() -> Self {
+        Self::of::<T>(Kind::Matrix)
     }
 
     pub const fn read_only(mut self, read_only: bool) -> Self {

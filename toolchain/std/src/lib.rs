@@ -135,7 +135,7 @@ pub use wide::Wide;
 /// |---|---|---|
 /// | `&[T]` | pointer, length | `&buffer` |
 /// | [`Each<T>`], [`PerBlock<T>`], [`Cells<T>`] | pointer, length | `&mut buffer` |
-/// | [`Matrix<T>`] | pointer, rows + 2^32 × columns | `(&buffer, [rows, columns])` |
+/// | [`Matrix<T>`] | pointer, rows and columns as `u32` | `(&buffer, [rows, columns])` |
 /// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
 /// | `&[Atomic<T>]` | pointer, length | `&mut buffer` |
 /// | [`Grid`] | nothing | [`Cooperative`] |

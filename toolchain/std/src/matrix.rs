@@ -9,7 +9,7 @@ use crate::abi::{Parameter, Shape};
 /// The most rows or columns. The sum of two positions then fits in 32 bits.
 pub(crate) const MAX_EXTENT: u32 = i32::MAX as u32;
 
-/// `rows * columns` elements, row after row. It is passed as a slice is, in two words.
+/// `rows * columns` elements, row after row.
 #[repr(C)]
 pub(crate) struct Layout<T> {
     start: NonNull<T>,
@@ -37,7 +37,7 @@ impl<T> Layout<T> {
     #[inline(always)]
     pub(crate) unsafe fn at(self, row: usize, column: usize) -> NonNull<T> {
         // SAFETY: the caller's promise.
-        unsafe { self.start.add(row * self.columns as usize + column) }
+        unsafe { self.start.add(row * self.columns as usize).add(column) }
     }
 }
 
@@ -70,9 +70,9 @@ pub struct Matrix<'a, T> {
     borrow: PhantomData<&'a [T]>,
 }
 
-// SAFETY: it is a pointer and one more word, and only reads.
+// SAFETY: it is a `Layout`, and only reads.
 unsafe impl<T> Parameter for Matrix<'_, T> {
-    const SHAPE: Shape = Shape::slice::<T>();
+    const SHAPE: Shape = Shape::matrix::<T>();
 }
 
 impl<'a, T> Matrix<'a, T> {

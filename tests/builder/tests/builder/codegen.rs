@@ -117,6 +117,8 @@ fn the_unroll_hint_keeps_an_array_in_registers() {
             "#[kernel] pub unsafe fn {name}(x: &[f32], out: *mut f32) {{
                 let mut sums = [0.0f32; 128];
                 for &x in x {{
+                    // Sums that all threads share could go to the uniform registers.
+                    let x = x + thread::index_1d() as f32;
                     for i in 0..128 {{ {hint}; sums[i] += x * i as f32; }}
                 }}
                 for i in 0..128 {{ {hint}; unsafe {{ *out.add(i * x.len()) = sums[i] }} }}

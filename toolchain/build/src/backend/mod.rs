@@ -3,6 +3,8 @@
 mod child;
 mod fatal;
 mod link;
+mod loops;
+mod optimise;
 mod passes;
 
 use std::collections::BTreeSet;
@@ -51,11 +53,7 @@ type Result<T> = std::result::Result<T, String>;
 
 impl Job {
     fn run(&self) -> Result<Generated> {
-        llvm::set_options(&[
-            c"-pragma-unroll-threshold=1000000",
-            // It splits a 16-byte load into four, which later passes move apart.
-            c"-disable-vector-combine",
-        ]);
+        llvm::set_options(optimise::OPTIONS);
         let (major, minor) = self.arch.oldest_ptx().max(GENERATED_PTX);
         let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
         let module = Module::empty();
@@ -83,12 +81,7 @@ impl Job {
         passes::formatting::shrink(module);
         passes::locals::place(machine, module)?;
 
-        // Most calls into `core::fmt` are on paths that fold away, and optimising it is slow.
-        machine.run(
-            module,
-            "always-inline,function(sroa,early-cse,simplifycfg),globaldce",
-        );
-        machine.run(module, "default<O3>");
+        optimise::run(machine, module);
 
         passes::copies::widen(machine, module);
         passes::formatting::keep_small(module);
@@ -97,6 +90,7 @@ impl Job {
         passes::nulls::keep_generic(module);
         passes::halves::widen_by_shifting(module);
         passes::floats::flush(module);
+        passes::inverse_roots::join(module);
         passes::visibility::publish(module);
         passes::line_tables::keep_user_lines(module, &self.libraries);
         passes::undefined::check(module)?;

@@ -42,7 +42,8 @@ impl Builder {
         fn current_block(self) -> Block = LLVMGetInsertBlock;
         fn insert(self, instruction: Value) = LLVMInsertIntoBuilder;
         fn raw_return(self, value: Option<Value>) -> Value = LLVMBuildRet;
-        fn raw_branch(self, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr;
+        /// Ends the block with a choice between two that exist.
+        pub fn branch_to(self, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr;
         fn raw_field(self, value: Value, index: u32, name: *const c_char) -> Value = LLVMBuildExtractValue;
         fn raw_convert(self, value: Value, to: Type, name: *const c_char) -> Value = LLVMBuildFPCast;
         fn raw_compare_floats(self, predicate: u32, a: Value, b: Value, name: *const c_char) -> Value = LLVMBuildFCmp;
@@ -69,7 +70,7 @@ impl Builder {
     /// Ends the block, and returns the new blocks for `true` and for `false`.
     pub fn branch(self, condition: Value) -> [Block; 2] {
         let blocks = [(); 2].map(|()| self.current_block().function().add_block());
-        self.raw_branch(condition, blocks[0], blocks[1]);
+        self.branch_to(condition, blocks[0], blocks[1]);
         blocks
     }
 
@@ -105,6 +106,11 @@ impl Builder {
 
     pub fn compare_floats(self, predicate: u32, a: Value, b: Value) -> Value {
         self.raw_compare_floats(predicate, a, b, UNNAMED)
+    }
+
+    /// `integer`, cut or padded with its sign.
+    pub fn resize_signed(self, integer: Value, to: Type) -> Value {
+        self.raw_resize(integer, to, true, UNNAMED)
     }
 
     /// The same bits as another type.

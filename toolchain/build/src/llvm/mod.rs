@@ -58,6 +58,7 @@ impl Ffi for bool {
 }
 
 impl Direct for () {}
+impl Direct for f64 {}
 impl Direct for u32 {}
 impl Direct for u64 {}
 impl Direct for usize {}
@@ -111,6 +112,7 @@ mod atomic;
 mod bodies;
 mod builder;
 mod debug;
+mod flow;
 mod module;
 mod operands;
 mod target;
@@ -119,6 +121,7 @@ mod value;
 
 pub use atomic::{Order, Update};
 pub use debug::SourceLine;
+pub use flow::Predicate;
 pub use target::{on_fatal_error, set_options};
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};

@@ -21,7 +21,7 @@ bind! {
     fn set_layout(module: Module, layout: Opaque) = LLVMSetModuleDataLayout;
     fn pass_options() -> Opaque = LLVMCreatePassBuilderOptions;
     fn vectorize_loops(options: Opaque, yes: bool) = LLVMPassBuilderOptionsSetLoopVectorization;
-    fn run_passes(module: Module, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPasses;
+    fn run_passes(module: Module, passes: *const c_char, machine: Option<TargetMachine>, options: Opaque) -> Option<Opaque> = LLVMRunPasses;
     fn run_function_passes(function: Value, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPassesOnFunction;
     fn error_message(error: Opaque) -> *const c_char = LLVMGetErrorMessage;
     fn buffer_start(buffer: Buffer) -> *const c_char = LLVMGetBufferStart;
@@ -33,6 +33,17 @@ pub fn set_options(options: &[&CStr]) {
     let program = [c"warpsmith"];
     let words: Vec<_> = program.iter().chain(options).map(|o| o.as_ptr()).collect();
     parse_options(words.len() as u32, words.as_ptr(), c"".as_ptr());
+}
+
+impl Module {
+    /// Runs a pipeline that knows the costs and rules of `machine`, or of no machine in particular.
+    pub fn run_for(self, machine: Option<TargetMachine>, passes: &str) {
+        let options = pass_options();
+        vectorize_loops(options, false);
+        if let Some(error) = run_passes(self, c_string(passes).as_ptr(), machine, options) {
+            panic!("{}", message(error_message(error)));
+        }
+    }
 }
 
 impl TargetMachine {
@@ -62,11 +73,7 @@ impl TargetMachine {
 
     /// Runs a pipeline written as for `opt -passes`.
     pub fn run(self, module: Module, passes: &str) {
-        let options = pass_options();
-        vectorize_loops(options, false);
-        if let Some(error) = run_passes(module, c_string(passes).as_ptr(), self, options) {
-            panic!("{}", message(error_message(error)));
-        }
+        module.run_for(Some(self), passes);
     }
 
     /// Runs a pipeline of function passes on one function.

@@ -90,7 +90,10 @@ impl Type {
     bind! {
         pub fn array(self, len: u64) -> Type = LLVMArrayType2;
         pub fn vector(self, len: u32) -> Type = LLVMVectorType;
+        /// A constant of this float type.
+        pub fn real(self, value: f64) -> Value = LLVMConstReal;
         pub fn undefined(self) -> Value = LLVMGetUndef;
+        fn raw_array_len(self) -> u64 = LLVMGetArrayLength2;
         fn kind(self) -> u32 = LLVMGetTypeKind;
         fn width(self) -> u32 = LLVMGetIntTypeWidth;
         fn function_type(self, parameters: *const Type, count: u32, variadic: bool) -> Type = LLVMFunctionType;
@@ -110,6 +113,12 @@ impl Type {
     pub fn is_pointer(self) -> bool {
         const POINTER: u32 = 12;
         self.kind() == POINTER
+    }
+
+    /// The length of an array type.
+    pub fn array_len(self) -> Option<u64> {
+        const ARRAY: u32 = 11;
+        (self.kind() == ARRAY).then(|| self.raw_array_len())
     }
 
     /// The width of an integer type.

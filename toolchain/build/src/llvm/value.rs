@@ -35,7 +35,13 @@ pub struct Opcode(u32);
 impl Direct for Opcode {}
 
 impl Opcode {
+    pub const BRANCH: Self = Self(2);
     pub const UNREACHABLE: Self = Self(7);
+    pub const ADD: Self = Self(8);
+    pub const SUB: Self = Self(10);
+    pub const MUL: Self = Self(12);
+    pub const UDIV: Self = Self(14);
+    pub const OR: Self = Self(24);
     pub const FADD: Self = Self(9);
     pub const FSUB: Self = Self(11);
     pub const FMUL: Self = Self(13);
@@ -181,6 +187,7 @@ impl Value {
         pub fn add_attribute(self, at: u32, attribute: Attribute) = LLVMAddAttributeAtIndex;
         pub fn append_block(self, block: Block) = LLVMAppendExistingBasicBlock;
         pub fn delete_function(self) = LLVMDeleteFunction;
+        fn remove_keyed(self, at: u32, key: *const u8, len: u32) = LLVMRemoveStringAttributeAtIndex;
         fn first_block(self) -> Option<Block> = LLVMGetFirstBasicBlock;
         fn keyed(self, at: u32, key: *const u8, len: u32) -> Option<Attribute> = LLVMGetStringAttributeAtIndex;
         pub(super) fn next_function(self) -> Option<Value> = LLVMGetNextFunction;
@@ -189,6 +196,10 @@ impl Value {
     pub fn has_text_attribute(self, key: &str) -> bool {
         self.keyed(FUNCTION, key.as_ptr(), key.len() as u32)
             .is_some()
+    }
+
+    pub fn remove_text_attribute(self, key: &str) {
+        self.remove_keyed(FUNCTION, key.as_ptr(), key.len() as u32);
     }
 
     pub fn blocks(self) -> Vec<Block> {

@@ -28,11 +28,12 @@ macro_rules! matrix {
             #[inline]
             unsafe fn pass(self, call: &mut Call<'a>) {
                 let region = self.0.region();
-                let extents = extents(call, &region, self.1);
+                let [rows, columns] = extents(call, &region, self.1);
                 // SAFETY: the caller's promise.
                 unsafe {
                     call.push(region.address);
-                    call.push(extents);
+                    call.push(rows);
+                    call.push(columns);
                 }
                 call.touch(region, $writes);
             }
@@ -44,9 +45,9 @@ matrix!(Matrix<T>, [], Memory, writes: false);
 matrix!(Each2d<T>, [], MemoryMut, writes: true);
 matrix!(Tiles<T, R, C>, [R, C], MemoryMut, writes: true);
 
-/// The second word of a matrix parameter.
+/// The sides of a matrix, checked against its buffer.
 #[inline]
-fn extents(call: &Call<'_>, region: &Region<'_>, [rows, columns]: [usize; 2]) -> u64 {
+fn extents(call: &Call<'_>, region: &Region<'_>, [rows, columns]: [usize; 2]) -> [u32; 2] {
     let (kernel, len) = (call.kernel().name, region.len);
     assert!(
         rows.max(columns) <= MAX_EXTENT as usize,
@@ -56,5 +57,5 @@ fn extents(call: &Call<'_>, region: &Region<'_>, [rows, columns]: [usize; 2]) ->
         rows * columns == len,
         "`{kernel}` was given {len} elements as a {rows} × {columns} matrix"
     );
-    rows as u64 | (columns as u64) << 32
+    [rows as u32, columns as u32]
 }

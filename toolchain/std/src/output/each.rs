@@ -49,8 +49,20 @@ impl<'a, T> IntoIterator for Each<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> EachIter<'a, T> {
+        let (threads, grid) = (thread::block_dim(), thread::grid_dim());
+        // Most launches lie along x, and a short kernel feels the cost of the general case.
+        let (rank, count) = if threads.y | threads.z | grid.y | grid.z == 1 {
+            let before = |blocks: u32| blocks as usize * threads.x as usize;
+            (
+                before(thread::block_idx_x()) + thread::thread_idx_x() as usize,
+                before(grid.x),
+            )
+        } else {
+            core::hint::cold_path();
+            (opaque(thread::rank()), thread::count())
+        };
         // SAFETY: each thread has its own rank, below the count.
-        unsafe { self.every(thread::rank(), thread::count()) }
+        unsafe { self.every(rank, count) }
     }
 }
 

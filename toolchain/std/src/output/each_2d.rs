@@ -31,9 +31,9 @@ pub struct Each2d<'a, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: it is a pointer and one more word, and each thread reaches different elements through it.
+// SAFETY: it is a `Layout`, and each thread reaches different elements through it.
 unsafe impl<T> Parameter for Each2d<'_, T> {
-    const SHAPE: Shape = Shape::slice::<T>();
+    const SHAPE: Shape = Shape::matrix::<T>();
 }
 
 impl<T> Each2d<'_, T> {

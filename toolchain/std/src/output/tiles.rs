@@ -35,12 +35,12 @@ pub struct Tiles<'a, T, const R: usize = 1, const C: usize = 1> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: it is a pointer and one more word, and each thread reaches different elements through it.
+// SAFETY: it is a `Layout`, and each thread reaches different elements through it.
 unsafe impl<T, const R: usize, const C: usize> Parameter for Tiles<'_, T, R, C> {
     const SHAPE: Shape = {
         let fits = matches!((R, C), (1..=1024, 1..=1024));
         assert!(fits, "a tile has 1 to 1024 rows and columns");
-        Shape::slice::<T>()
+        Shape::matrix::<T>()
     };
 }
 

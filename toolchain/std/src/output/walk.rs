@@ -19,23 +19,22 @@ impl Walk {
     #[inline(always)]
     pub(super) fn new<T>(layout: Layout<T>, tile: (u32, u32), within: (u32, u32, u32)) -> Self {
         let place = |block: u32, threads: u32, thread: u32, tile: u32| {
-            let exact =
-                (u64::from(block) * u64::from(threads) + u64::from(thread)) * u64::from(tile);
-            // Every position from here on is outside any matrix.
-            exact.min(MAX_EXTENT.into()) as u32
+            (u64::from(block) * u64::from(threads) + u64::from(thread)) * u64::from(tile)
         };
+        // Every position from here on is outside any matrix.
+        let narrow = |place: u64| place.min(MAX_EXTENT.into()) as u32;
         let (block, threads, grid) = (thread::block_idx(), thread::block_dim(), thread::grid_dim());
         let (x, y, z) = within;
-        let row = place(block.y, threads.y, y, tile.0);
+        let row = narrow(place(block.y, threads.y, y, tile.0));
         let column = place(block.x, threads.x, x, tile.1);
-        let starts = (column < layout.columns) & (block.z | z == 0);
+        let starts = (column < layout.columns.into()) & (block.z | z == 0);
         Self {
             row: if starts { row } else { MAX_EXTENT },
-            column,
-            first_column: column,
+            column: column as u32,
+            first_column: column as u32,
             stride: (
-                place(grid.y, threads.y, 0, tile.0),
-                place(grid.x, threads.x, 0, tile.1),
+                narrow(place(grid.y, threads.y, 0, tile.0)),
+                narrow(place(grid.x, threads.x, 0, tile.1)),
             ),
         }
     }

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use super::shared_bases;
 use crate::backend::Result;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Value, context};
 
@@ -31,7 +32,7 @@ pub(in crate::backend) fn place(module: Module) -> Result<()> {
             array.set_linkage(Linkage::ON_DEMAND);
             array
         });
-        call.replace(generic(*array));
+        shared_bases::wrap(module, call, generic(*array), number(call, 2));
     }
 
     // Every `extern` shared variable names the start of the launch's dynamic shared memory.
@@ -42,7 +43,7 @@ pub(in crate::backend) fn place(module: Module) -> Result<()> {
             .variable(&name)
             .unwrap_or_else(|| shared_bytes(module, &name, 0));
         start.set_alignment(align as u32);
-        call.replace(generic(start));
+        shared_bases::wrap(module, call, generic(start), align);
     }
 
     // Inline PTX takes addresses within a space. As casts, they cancel with those made above.

@@ -51,7 +51,9 @@ enum Parameter {
         align: u64,
     },
     Scalar(Type),
+    /// A pointer, and 8 bytes shared out among `extents` integers: a length, or rows and columns.
     Slice {
+        extents: u64,
         align: u64,
         read_only: bool,
     },
@@ -64,7 +66,8 @@ impl Parameter {
             (2, 4) => Self::Scalar(context().f32()),
             (2, _) => Self::Scalar(context().f64()),
             (3, _) => Self::Scalar(context().pointer(0)),
-            (4, _) => Self::Slice {
+            (4 | 6, _) => Self::Slice {
+                extents: if kind == 4 { 1 } else { 2 },
                 align,
                 read_only: read_only != 0,
             },
@@ -94,22 +97,29 @@ impl Parameter {
                     .push(Attribute::text("nvvm.grid_constant", ""));
                 signature
             }
-            Self::Slice { align, read_only } => {
+            Self::Slice {
+                extents,
+                align,
+                read_only,
+            } => {
                 let mut attributes = vec![aligned(align)];
+                if extents == 2 {
+                    attributes.push(Attribute::flag("nonnull"));
+                }
                 if read_only {
                     attributes.extend(["noalias", "readonly"].map(Attribute::flag));
                 }
-                vec![
-                    (context().pointer(0), attributes),
-                    (context().int(64), vec![]),
-                ]
+                let extent = (context().int(64 / extents as u32), vec![]);
+                let mut signature = vec![(context().pointer(0), attributes)];
+                signature.extend(std::iter::repeat_n(extent, extents as usize));
+                signature
             }
         }
     }
 
     /// The address of the Rust value, made from the next of the entry's `parameters`.
     fn receive(self, builder: Builder, parameters: &mut impl Iterator<Item = Value>) -> Value {
-        let words = match self {
+        let offsets: &[u64] = match self {
             Self::Absent { align } => return builder.alloca(0, align),
             Self::Bytes { .. } => return parameters.next().expect("it is in the signature"),
             Self::InPlace { size: 0, align } => {
@@ -117,12 +127,12 @@ impl Parameter {
                 builder.store(builder.alloca(0, align), slot);
                 return slot;
             }
-            Self::Scalar(_) | Self::InPlace { .. } => 1,
-            Self::Slice { .. } => 2,
+            Self::Scalar(_) | Self::InPlace { .. } => &[0],
+            Self::Slice { extents, .. } => &[0, 8, 12][..=extents as usize],
         };
-        let slot = builder.alloca(8 * words, 8);
-        for (word, value) in (0..words).zip(parameters) {
-            builder.store(value, builder.offset(slot, 8 * word));
+        let slot = builder.alloca(16, 8);
+        for (&offset, value) in offsets.iter().zip(parameters) {
+            builder.store(value, builder.offset(slot, offset));
         }
         slot
     }

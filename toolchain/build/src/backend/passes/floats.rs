@@ -129,6 +129,12 @@ fn apply(module: Module, floats: Floats) {
     }
 }
 
+/// Whether a float instruction must round as the CPU's does.
+pub(super) fn is_exact(instruction: Value) -> bool {
+    let flushes = instruction.block().function().has_text_attribute(FLUSH);
+    !flushes && instruction.fast_math_flags() & APPROXIMATE == 0
+}
+
 /// Turns flushing on after optimisation, since LLVM does not inline across a change of mode.
 pub(in crate::backend) fn flush(module: Module) {
     let mode = Attribute::text("denormal-fp-math-f32", "preserve-sign,preserve-sign");

@@ -5,6 +5,7 @@
 
 pub(super) mod address_spaces;
 pub(super) mod atomics;
+pub(super) mod bounds_checks;
 pub(super) mod c_math;
 pub(super) mod calls;
 pub(super) mod cells;
@@ -15,13 +16,17 @@ pub(super) mod entries;
 pub(super) mod floats;
 pub(super) mod formatting;
 pub(super) mod halves;
+pub(super) mod inverse_roots;
+pub(super) mod iterators;
 pub(super) mod libcalls;
 pub(super) mod line_tables;
+pub(super) mod local_arrays;
 pub(super) mod locals;
 pub(super) mod messages;
 pub(super) mod nulls;
 pub(super) mod panics;
 pub(super) mod printing;
+pub(super) mod shared_bases;
 pub(super) mod shifts;
 pub(super) mod signs;
 pub(super) mod undefined;
