@@ -33,11 +33,30 @@ impl Mismatch {
     }
 }
 
+/// Checks that each `found[i]` is within `tolerance` of `expected(i)`.
+pub fn each<T: Copy + Into<f64> + Sync>(
+    found: &[T],
+    tolerance: f64,
+    expected: impl Fn(usize) -> f64 + Sync,
+) -> Result<(), Mismatch> {
+    let check = |i: usize| Mismatch::check(i, found[i].into(), expected(i), tolerance);
+    (0..found.len()).into_par_iter().try_for_each(check)
+}
+
+/// Checks that `found` is exactly one Jacobi step from `input`, which has rows of `columns`.
+pub fn stencil(input: &[f32], columns: usize, found: &[f32]) -> Result<(), Mismatch> {
+    each(&found[..input.len()], 0.0, |i| {
+        let inside = (1..columns - 1).contains(&(i % columns))
+            && (columns..input.len() - columns).contains(&i);
+        let mean =
+            || 0.25 * (input[i - columns] + input[i + columns] + input[i - 1] + input[i + 1]);
+        f64::from(if inside { mean() } else { input[i] })
+    })
+}
+
 /// Checks that `found` has one element for each of `a`, and that it is the f32 sum exactly.
 pub fn sum(a: &[f32], b: &[f32], found: &[f32]) -> Result<(), Mismatch> {
-    (0..a.len())
-        .into_par_iter()
-        .try_for_each(|i| Mismatch::check(i, found[i].into(), (a[i] + b[i]).into(), 0.0))
+    each(&found[..a.len()], 0.0, |i| (a[i] + b[i]).into())
 }
 
 /// The shape of `batch` products C = A·B of dense row-major matrices, with C of `m` × `n`.

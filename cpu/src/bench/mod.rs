@@ -34,6 +34,7 @@ families! {
     ladder,
     launch,
     panics,
+    plain,
     vector_add,
 }
 
