@@ -72,7 +72,6 @@ impl Job {
         passes::atomics::create(module);
         passes::halves::lower(module);
         passes::messages::defer(machine, module);
-        passes::unroll::attach(machine, module);
         passes::floats::relax(machine, module, &kernels, self.floats);
         linker.add_libdevice(&self.libdevice)?;
         linker.complete(passes::libcalls::lower)?;

@@ -26,6 +26,8 @@ const UNROLL: &str = "function(simplifycfg,instcombine<no-verify-fixpoint>,loop(
 pub(super) fn run(machine: TargetMachine, module: Module) {
     machine.run(module, PRUNE);
     passes::iterators::thread(module);
+    // Threading gives a loop new latches, which would lack a hint attached before it.
+    passes::unroll::attach(module);
     machine.run(module, "default<O3>");
     passes::shared_bases::unwrap(module);
     passes::local_arrays::promote(machine, module);

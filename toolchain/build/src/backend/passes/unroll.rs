@@ -3,16 +3,13 @@
 use std::collections::HashMap;
 
 use crate::backend::loops::loops;
-use crate::llvm::{Block, Metadata, Module, TargetMachine, Value, context};
+use crate::llvm::{Block, Metadata, Module, Value, context};
 
 /// Takes the unroll factor, or 0 for all of the loop.
 const MARKER: &str = "__warpsmith_unroll";
 
-pub(in crate::backend) fn attach(machine: TargetMachine, module: Module) {
-    if module.function(MARKER).is_none() {
-        return;
-    }
-    machine.run(module, "always-inline");
+/// The hints have been inlined into their loops.
+pub(in crate::backend) fn attach(module: Module) {
     let mut loops_of = HashMap::new();
     for call in module.calls_to(MARKER) {
         let function = call.block().function();
