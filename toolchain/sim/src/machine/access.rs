@@ -1,0 +1,461 @@
+//! The one way from a generic address to bytes, with every check on the way.
+
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Cx, Mask, Row, Stop, first, lanes, lanes_where};
+use crate::check::shadow::{Access, Accessor, PAGE, STRONG, WRITE};
+use crate::isa::lanes::vectorized;
+use crate::memory::{self, Found, LOCAL_WINDOW, Origin, PARAM_WINDOW, SHARED_WINDOW};
+use crate::{Kind, Report};
+
+/// A shared address has 0 in its bits from here up for the thread's own block, else 1 + a rank.
+const RANK_SHIFT: u32 = 24;
+
+#[inline]
+fn window(address: u64) -> u64 {
+    address >> 32 << 32
+}
+
+#[inline]
+pub fn is_global(address: u64) -> bool {
+    !matches!(window(address), SHARED_WINDOW | LOCAL_WINDOW | PARAM_WINDOW)
+}
+
+#[derive(Clone, Copy)]
+pub struct Intent {
+    /// A power of two, which is also the alignment.
+    pub size: usize,
+    /// Those of [`crate::check::shadow`].
+    pub flags: u8,
+    /// The asynchronous agent that makes the access in the thread's stead, knowing what it knows.
+    pub agent: Option<u16>,
+}
+
+impl Intent {
+    pub fn new(size: usize, flags: u8) -> Self {
+        Self {
+            size,
+            flags,
+            agent: None,
+        }
+    }
+
+    fn action(&self) -> String {
+        let plural = if self.size == 1 { "" } else { "s" };
+        format!("{} {} byte{plural}", verb(self.flags), self.size)
+    }
+}
+
+fn verb(flags: u8) -> &'static str {
+    match (flags & WRITE != 0, flags & STRONG != 0) {
+        (false, false) => "reads",
+        (true, false) => "writes",
+        (false, true) => "atomically reads",
+        (true, true) => "atomically writes",
+    }
+}
+
+/// Where each lane's bytes are. The pointers hold until the operation ends.
+pub struct Places {
+    pub data: [*mut u8; 32],
+    /// For the lanes of `tracked`: one flag for each byte, 1 if something wrote it.
+    pub written: [*mut u8; 32],
+    pub tracked: Mask,
+}
+
+/// A variable or an allocation.
+struct Region {
+    base: u64,
+    len: u64,
+    data: *mut u8,
+    written: Option<*mut u8>,
+    /// The distance between lanes' copies, for local memory.
+    stride: usize,
+    owner: Owner,
+}
+
+#[derive(Clone, Copy)]
+enum Owner {
+    Thread,
+    Block(usize),
+    /// An index into `Common::recent`.
+    Device(usize),
+}
+
+impl Cx<'_> {
+    /// Checks an access by the lanes of `mask`, and records it. A write must then set `written`.
+    pub fn access(&mut self, addresses: &Row, mask: Mask, intent: Intent) -> Result<Places, Stop> {
+        let mut places = Places {
+            data: [null_mut(); 32],
+            written: [null_mut(); 32],
+            tracked: 0,
+        };
+        self.access_into(&mut places, addresses, mask, intent)?;
+        Ok(places)
+    }
+
+    /// Like [`access`](Self::access), keeping the places of lanes outside `mask`.
+    pub fn access_into(
+        &mut self,
+        places: &mut Places,
+        addresses: &Row,
+        mask: Mask,
+        intent: Intent,
+    ) -> Result<(), Stop> {
+        let (mut rest, size) = (mask, intent.size as u64);
+        while rest != 0 {
+            let lane = first(rest);
+            let region = self
+                .region(addresses[lane], intent)
+                .map(|mut region| {
+                    // An atomic on a byte or two is made of atomics on the word around them.
+                    if intent.flags & STRONG != 0
+                        && size == 4
+                        && !matches!(region.owner, Owner::Thread)
+                    {
+                        region.len = region.len.next_multiple_of(4);
+                    }
+                    region
+                })
+                .filter(|region| region.len >= size);
+            let Some(region) = region else {
+                return Err(self.bad_address(lane, addresses[lane], intent).into());
+            };
+            let inside = vectorized(
+                #[inline(always)]
+                || {
+                    region.place(
+                        addresses,
+                        rest,
+                        rest == self.mask && mask == self.mask,
+                        size,
+                        places,
+                    )
+                },
+            );
+            if inside >> lane & 1 == 0 {
+                return Err(self.bad_address(lane, addresses[lane], intent).into());
+            }
+            if self.launch.checks {
+                self.record(&region, addresses, inside, intent)?;
+            }
+            self.common.changes +=
+                u64::from(intent.flags == WRITE && !matches!(region.owner, Owner::Thread));
+            rest &= !inside;
+        }
+        Ok(())
+    }
+
+    /// The rank of the block that a generic shared address is in, and the offset there.
+    #[inline]
+    pub fn shared_owner(&self, address: u64) -> (usize, u32) {
+        let rank = (address as u32 >> RANK_SHIFT)
+            .checked_sub(1)
+            .map_or(self.warp.rank, |rank| rank as usize);
+        (rank, address as u32 % (1 << RANK_SHIFT))
+    }
+
+    /// The form of a generic address that is the same for all blocks of the cluster.
+    pub fn canonical(&self, address: u64) -> u64 {
+        if window(address) != SHARED_WINDOW {
+            return address;
+        }
+        let (rank, offset) = self.shared_owner(address);
+        SHARED_WINDOW | (rank as u64 + 1) << RANK_SHIFT | u64::from(offset)
+    }
+
+    /// The offset, size and name of the last shared variable that starts at or before `offset`.
+    #[inline]
+    fn shared_variable(&self, offset: u32) -> (u32, u32, Option<&str>) {
+        let kernel = self.launch.kernel;
+        let after = kernel
+            .shared_variables
+            .partition_point(|&at| kernel.shared_offsets[at] <= offset);
+        match kernel.shared_variables.get(after.saturating_sub(1)) {
+            Some(&at) if offset < kernel.dynamic_offset => {
+                let variable = &kernel.module.shared[at];
+                (
+                    kernel.shared_offsets[at],
+                    variable.size.unwrap_or(0),
+                    Some(&variable.name),
+                )
+            }
+            _ => (
+                kernel.dynamic_offset,
+                self.launch.shape.dynamic_shared,
+                None,
+            ),
+        }
+    }
+
+    #[inline]
+    fn region(&mut self, address: u64, intent: Intent) -> Option<Region> {
+        let writes = intent.flags & WRITE != 0;
+        let private = |base, len, data, stride| Region {
+            base,
+            len,
+            data,
+            written: None,
+            stride,
+            owner: Owner::Thread,
+        };
+        Some(match window(address) {
+            LOCAL_WINDOW => private(
+                LOCAL_WINDOW,
+                self.frame.end.into(),
+                self.warp.local.as_mut_ptr(),
+                self.warp.local_stride(),
+            ),
+            PARAM_WINDOW if writes => return None,
+            PARAM_WINDOW => {
+                let parameters = self.launch.parameters;
+                private(
+                    PARAM_WINDOW,
+                    parameters.len() as u64,
+                    parameters.as_ptr().cast_mut(),
+                    0,
+                )
+            }
+            SHARED_WINDOW => {
+                let (rank, offset) = self.shared_owner(address);
+                let (start, len, _) = self.shared_variable(offset);
+                let block = self.blocks.get_mut(rank)?;
+                Region {
+                    base: address - u64::from(offset) + u64::from(start),
+                    len: len.into(),
+                    data: block.shared.as_mut_ptr().wrapping_add(start as usize),
+                    written: self
+                        .launch
+                        .checks
+                        .then(|| block.written.as_mut_ptr().wrapping_add(start as usize)),
+                    stride: 0,
+                    owner: Owner::Block(rank),
+                }
+            }
+            _ => {
+                let at = self.find_recent(address)?;
+                let allocation = &self.common.recent[at].allocation;
+                if writes && matches!(allocation.origin, Origin::Constant(_)) {
+                    return None;
+                }
+                if writes && !self.launch.checks {
+                    allocation.set_all_written();
+                }
+                let written = allocation.written().filter(|_| self.launch.checks);
+                let owner = Owner::Device(at);
+                Region {
+                    base: allocation.base,
+                    len: allocation.len,
+                    data: allocation.data,
+                    written,
+                    stride: 0,
+                    owner,
+                }
+            }
+        })
+    }
+
+    /// Looks for races.
+    #[inline]
+    fn record(
+        &mut self,
+        region: &Region,
+        addresses: &Row,
+        mask: Mask,
+        intent: Intent,
+    ) -> Result<(), Stop> {
+        match region.owner {
+            Owner::Thread => return Ok(()),
+            Owner::Device(at) if !self.common.recent[at].needs_record(intent.flags == 0)? => {
+                return Ok(());
+            }
+            _ => {}
+        }
+        let (block, order, first_thread) = (self.block(), &self.warp.order, self.thread(0));
+        let access = Access {
+            block: block.number,
+            time: self.common.time,
+            site: self.site(),
+            thread: 0,
+            flags: intent.flags,
+        };
+        let (block_floor, warp_floor) = (block.floor, order.floor);
+        let accessor = |lane: usize| {
+            let thread = first_thread + lane as u16;
+            let access = Access {
+                thread: intent.agent.unwrap_or(thread),
+                ..access
+            };
+            Accessor {
+                access,
+                thread,
+                block_floor,
+                warp_floor,
+                view: order.view(lane),
+            }
+        };
+        let race = match region.owner {
+            Owner::Thread => Ok(()),
+            Owner::Block(rank) => {
+                let pages = &mut self.blocks[rank].pages[..];
+                lanes(mask).try_for_each(|lane| {
+                    let offset = addresses[lane] as usize % (1 << RANK_SHIFT);
+                    let page = &mut pages[offset / PAGE];
+                    page.record(offset % PAGE, intent.size, &accessor(lane))
+                        .map_err(|earlier| (lane, earlier))
+                })
+            }
+            Owner::Device(at) => {
+                let (watched, mut held) = (&self.common.recent[at], None);
+                lanes(mask).try_for_each(|lane| {
+                    let page = watched.page_of(addresses[lane]);
+                    held.take_if(|(locked, _)| *locked != page);
+                    let (_, shadow) = held.get_or_insert_with(|| {
+                        (page, watched.lock(page, intent.flags & WRITE != 0))
+                    });
+                    let offset = addresses[lane] as usize % PAGE;
+                    shadow
+                        .page
+                        .record(offset, intent.size, &accessor(lane))
+                        .map_err(|earlier| (lane, earlier))
+                })
+            }
+        };
+        race.map_err(|(lane, earlier)| self.race(lane, addresses[lane], intent, earlier).into())
+    }
+
+    #[cold]
+    fn race(&self, lane: usize, address: u64, intent: Intent, earlier: Access) -> Report {
+        let between_blocks = earlier.block != self.block().number;
+        self.launch.blocks_raced.fetch_or(between_blocks, Relaxed);
+        let headline = if is_global(address) {
+            "data race on global memory"
+        } else {
+            "data race on shared memory"
+        };
+        let other = format!(
+            "{} {} it",
+            self.launch.describe(earlier.block, earlier.thread),
+            verb(earlier.flags)
+        );
+        let help = if between_blocks {
+            "help: blocks are ordered only by a release that the other block acquires"
+        } else {
+            "help: put a barrier between the two accesses, or make both atomic"
+        };
+        self.fault(
+            Kind::Race,
+            headline,
+            lane,
+            &format!("{} {}", intent.action(), self.describe_address(address)),
+        )
+        .at(
+            self.launch.locate(earlier.site),
+            &format!("{other}, and nothing orders the two"),
+        )
+        .note(help)
+    }
+
+    /// The start, size and description of what an address is in or near.
+    fn surroundings(&self, address: u64) -> Option<(u64, u64, String)> {
+        Some(match window(address) {
+            LOCAL_WINDOW => (
+                LOCAL_WINDOW,
+                self.frame.end.into(),
+                format!("a stack of {} bytes", self.frame.end),
+            ),
+            PARAM_WINDOW => (
+                PARAM_WINDOW,
+                self.launch.parameters.len() as u64,
+                "the kernel's parameters".into(),
+            ),
+            SHARED_WINDOW => {
+                let offset = self.shared_owner(address).1;
+                let (start, len, name) = self.shared_variable(offset);
+                let what = name.map_or("dynamic shared memory", |_| "a shared variable");
+                (
+                    address - u64::from(offset) + u64::from(start),
+                    len.into(),
+                    format!("{what} of {len} bytes"),
+                )
+            }
+            _ => match memory::find(address) {
+                Found::Live(allocation) => (allocation.base, allocation.len, allocation.describe()),
+                _ => return None,
+            },
+        })
+    }
+
+    fn describe_address(&self, address: u64) -> String {
+        match self.surroundings(address) {
+            Some((base, _, what)) => {
+                format!("at offset {} of {what}", address.wrapping_sub(base) as i64)
+            }
+            None => format!("at {address:#x}"),
+        }
+    }
+
+    #[cold]
+    fn bad_address(&self, lane: usize, address: u64, intent: Intent) -> Report {
+        let size = intent.size as u64;
+        let mut what = format!("{} {}", intent.action(), self.describe_address(address));
+        let (kind, headline) = match self.surroundings(address) {
+            Some((base, len, _)) if address.wrapping_sub(base).saturating_add(size) > len => {
+                (Kind::OutOfBounds, "access out of bounds")
+            }
+            Some(_) if !address.is_multiple_of(size) => (Kind::Misaligned, "misaligned access"),
+            Some(_) if window(address) == SHARED_WINDOW => {
+                (Kind::OutOfBounds, "access outside the cluster")
+            }
+            Some(_) => (Kind::InvalidPointer, "write to read-only memory"),
+            None if matches!(memory::find(address), Found::Freed) => {
+                what = format!("{} of an allocation that was freed", intent.action());
+                (Kind::UseAfterFree, "use after free")
+            }
+            None if address < PAGE as u64 => {
+                (Kind::InvalidPointer, "access through a null pointer")
+            }
+            None => (
+                Kind::InvalidPointer,
+                "access through a host pointer or a wild one",
+            ),
+        };
+        self.fault(kind, headline, lane, &what)
+    }
+}
+
+impl Region {
+    /// Fills in the lanes of `mask` whose access is aligned and within the region, and returns them.
+    #[inline(always)]
+    fn place(
+        &self,
+        addresses: &Row,
+        mask: Mask,
+        is_first: bool,
+        size: u64,
+        places: &mut Places,
+    ) -> Mask {
+        let offset = |lane: usize| addresses[lane].wrapping_sub(self.base);
+        let inside = mask
+            & lanes_where(|lane| {
+                (offset(lane) <= self.len - size) & (addresses[lane] & (size - 1) == 0)
+            });
+        // The first region may fill in every lane, since the others' lanes are filled in after it.
+        let fill = |pointers: &mut [*mut u8; 32], start: *mut u8| {
+            if is_first && self.stride == 0 {
+                *pointers = std::array::from_fn(|lane| start.wrapping_add(offset(lane) as usize));
+            } else {
+                for lane in lanes(inside) {
+                    pointers[lane] = start.wrapping_add(offset(lane) as usize + lane * self.stride);
+                }
+            }
+        };
+        fill(&mut places.data, self.data);
+        if let Some(written) = self.written {
+            fill(&mut places.written, written);
+            places.tracked |= inside;
+        }
+        inside
+    }
+}
