@@ -5,15 +5,15 @@ use cpu::ladder::{self, Shape, Step};
 
 use super::Cases;
 
-/// Every step runs the first, and the tuned one runs all.
+/// The tuned step runs all. The others run the first, which is small enough for the slowest.
 const SHAPES: [[usize; 3]; 12] = [
+    [2048, 2048, 2048],
     [4096, 4096, 4096],
     [4097, 4095, 4093],
     [512, 512, 512],
     [1000, 1000, 1000],
     [1024, 1024, 1024],
     [1000, 1234, 777],
-    [2048, 2048, 2048],
     [3000, 3000, 3000],
     [8192, 8192, 8192],
     [16, 8192, 8192],

@@ -1,9 +1,7 @@
 //! Chooses and launches the kernels of [`gpu::matmul::cuda_cores`].
 
-use std::iter;
-
 use cuda_std::launch::Call;
-use gpu::matmul::cuda_cores::{self as device, DEPTH, Large, Slices, Small};
+use gpu::matmul::cuda_cores::{self as device, AT_ONCE, DEPTH, Large, Slices, Small, Thin};
 use half::{bf16, f16};
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
@@ -27,14 +25,22 @@ pub unsafe fn multiply<T: Element>(
     b: Slice<T>,
     c: SliceMut<T>,
 ) -> Result<()> {
-    // The kernels write C along its rows.
-    let (problem, a, b) = match problem.c.row < problem.c.column {
+    // The kernels write C along its rows. If it is thin and k is long, the thin tile matters more.
+    let Problem { m, n, k, .. } = problem;
+    let swap = match m.min(n) <= 2 * Thin::ROWS && k >= 16 * DEPTH {
+        true => n < m,
+        false => problem.c.row < problem.c.column,
+    };
+    let (problem, a, b) = match swap {
         true => (problem.transposed(), b, a),
         false => (problem, a, b),
     };
     let multiprocessors = kernels.device().properties().multiprocessors;
     let cycles = |plan: &Plan| plan.cycles(&problem, multiprocessors);
-    match Plan::all(&problem, a, b)?.min_by_key(cycles) {
+    match Plan::all(kernels, &problem, a, b)?
+        .into_iter()
+        .min_by_key(cycles)
+    {
         // SAFETY: the caller's promise.
         Some(plan) => unsafe { plan.launch(kernels, problem, a, b, c) },
         None => Ok(()),
@@ -50,6 +56,8 @@ pub enum Tile {
     Large,
     /// [`device::gemm_small`].
     Small,
+    /// [`device::sgemm_thin`].
+    Thin,
 }
 
 impl Tile {
@@ -58,22 +66,23 @@ impl Tile {
         match self {
             Self::Wide | Self::Large => [Large::ROWS, Large::COLUMNS, Large::THREADS],
             Self::Small => [Small::ROWS, Small::COLUMNS, Small::THREADS],
+            Self::Thin => [Thin::ROWS, Thin::COLUMNS, Thin::THREADS],
         }
     }
 
-    fn suits(self, problem: &Problem, addresses: [u64; 2]) -> bool {
-        let Problem { m, n, k, a, b, .. } = *problem;
-        match self {
-            Self::Wide => {
-                let lengths = [n, k, a.row, a.batch, b.row, b.batch];
-                (a.column, b.column) == (1, 1)
-                    && lengths.iter().all(|len| len.is_multiple_of(4))
-                    && addresses.iter().all(|address| address.is_multiple_of(16))
-            }
-            Self::Large => m >= Large::ROWS && n >= Large::COLUMNS,
-            Self::Small => true,
-        }
+    fn count(self, problem: &Problem) -> usize {
+        let [rows, columns, _] = self.shape();
+        problem.m.div_ceil(rows) * problem.n.div_ceil(columns)
     }
+}
+
+/// Whether the operands are as [`Tile::Wide`] needs them.
+fn has_aligned_rows(problem: &Problem, addresses: [u64; 2]) -> bool {
+    let Problem { n, k, a, b, .. } = *problem;
+    let lengths = [n, k, a.row, a.batch, b.row, b.batch];
+    (a.column, b.column) == (1, 1)
+        && lengths.iter().all(|len| len.is_multiple_of(4))
+        && addresses.iter().all(|address| address.is_multiple_of(16))
 }
 
 /// One way to share a problem out among blocks.
@@ -86,47 +95,52 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plans that can form these products. There are none if C is empty.
+    /// The plans worth weighing for these products. There are none if C is empty.
     pub fn all<T: Element>(
+        kernels: &Kernels,
         problem: &Problem,
         a: Slice<T>,
         b: Slice<T>,
-    ) -> Result<impl Iterator<Item = Self> + use<T>> {
-        let (problem, addresses) = (*problem, [a.address(), b.address()]);
-        let outputs = problem
-            .batch
-            .saturating_mul(problem.m)
-            .saturating_mul(problem.n);
-        if outputs > 0 {
-            expect_side("k", problem.k, MAX_K)?;
+    ) -> Result<Vec<Self>> {
+        let Problem { m, n, k, batch, .. } = *problem;
+        if [batch, m, n].contains(&0) {
+            return Ok(Vec::new());
         }
-        let steps = problem.k.div_ceil(DEPTH).max(1);
-        let most = (MAX_PARTIALS / outputs.max(1)).clamp(1, steps);
-        let counts = iter::successors(Some(1), |count| Some(count + 1 + count / 8));
-        let cuts = counts
-            .take_while(move |&count| count <= most)
-            .map(move |count| {
-                let each = steps.div_ceil(count);
-                Slices {
+        expect_side("k", k, MAX_K)?;
+        let multiprocessors = kernels.device().properties().multiprocessors;
+        let steps = k.div_ceil(DEPTH).max(1);
+        let most = (MAX_PARTIALS / batch / m / n).clamp(1, steps);
+
+        let mut plans = Vec::new();
+        for &tile in T::TILES {
+            if tile == Tile::Wide && !has_aligned_rows(problem, [a.address(), b.address()]) {
+                continue;
+            }
+            // A few slices, or just so many that every multiprocessor gets the same number of blocks.
+            let tiles = tile.count(problem).saturating_mul(batch);
+            let even = (1..=8).map(|blocks| blocks * multiprocessors / tiles);
+            for count in (1..=4).chain(even.filter(|&count| count > 4)) {
+                let each = steps.div_ceil(count.min(most));
+                let slices = Slices {
                     count: steps.div_ceil(each),
                     steps: each as u32,
-                }
-            });
-        let tiles = T::TILES.iter().copied();
-        let tiles = tiles.filter(move |tile| outputs > 0 && tile.suits(&problem, addresses));
-        Ok(tiles.flat_map(move |tile| cuts.clone().map(move |slices| Self { tile, slices })))
+                };
+                plans.push(Self { tile, slices });
+            }
+        }
+        plans.dedup();
+        Ok(plans)
     }
 
     /// The blocks for one product of the batch.
     fn blocks(self, problem: &Problem) -> usize {
-        let [rows, columns, _] = self.tile.shape();
-        problem.m.div_ceil(rows) * problem.n.div_ceil(columns) * self.slices.count
+        self.tile.count(problem) * self.slices.count
     }
 
     /// Estimates the cycles that the busiest multiprocessor takes, with figures from an H100.
     fn cycles(self, problem: &Problem, multiprocessors: usize) -> usize {
         /// The least that a step takes, since it waits for global memory.
-        const LATENCY: usize = 1200;
+        const LATENCY: usize = 1350;
         /// What starting a block and writing its tile cost, in steps.
         const ENDS: usize = 2;
         /// The cost of the second launch, and how many partial sums it adds in a cycle.
@@ -134,9 +148,10 @@ impl Plan {
 
         // The cycles of one block's step on a busy multiprocessor, and how many blocks that runs.
         let (step, resident) = match self.tile {
-            Tile::Wide => (2570, 2),
-            Tile::Large => (2700, 2),
-            Tile::Small => (810, 4),
+            Tile::Wide => (2630, 2),
+            Tile::Large => (2780, 2),
+            Tile::Small => (780, 4),
+            Tile::Thin => (520, 5),
         };
         let blocks = (self.blocks(problem) * problem.batch).div_ceil(multiprocessors);
         let round = (blocks * step).max(blocks.div_ceil(resident) * LATENCY);
@@ -169,6 +184,9 @@ impl Plan {
         b: Slice<T>,
         mut c: SliceMut<T>,
     ) -> Result<()> {
+        // A sum of no terms is 0, whatever its factor.
+        let alpha = if problem.k == 0 { 0.0 } else { problem.alpha };
+        let problem = Problem { alpha, ..problem };
         let max_y = kernels.device().properties().max_grid.y as usize;
         let layers = problem.batch.div_ceil(max_y);
         let grid = (
@@ -185,8 +203,9 @@ impl Plan {
                 kernels.launch(Launch::new(grid, threads), tiles)?;
                 let slices = self.slices.count;
                 if slices > 1 {
-                    let add = T::add_slices(problem, slices, partials.as_slice(), c.slice_mut(..));
-                    kernels.launch(Launch::over(len / slices), add)?;
+                    let add =
+                        T::add_slices(problem, slices as u32, partials.as_slice(), c.slice_mut(..));
+                    kernels.launch(Launch::over((len / slices).div_ceil(AT_ONCE)), add)?;
                 }
             }
             Ok(())
@@ -215,7 +234,7 @@ mod sealed {
 
         unsafe fn add_slices<'a>(
             problem: Problem,
-            slices: usize,
+            slices: u32,
             partials: Slice<'a, Self::Sum>,
             c: SliceMut<'a, Self>,
         ) -> Call<'a>;
@@ -247,7 +266,7 @@ macro_rules! elements {
 
             unsafe fn add_slices<'a>(
                 problem: Problem,
-                slices: usize,
+                slices: u32,
                 partials: Slice<'a, Self::Sum>,
                 c: SliceMut<'a, Self>,
             ) -> Call<'a> {
@@ -259,7 +278,7 @@ macro_rules! elements {
 }
 
 elements! {
-    f32: add_slices_f32, gemm_small_f32, Wide => sgemm_wide, Large => sgemm_large;
+    f32: add_slices_f32, gemm_small_f32, Wide => sgemm_wide, Large => sgemm_large, Thin => sgemm_thin;
     f64: add_slices_f64, gemm_small_f64;
     f16: add_slices_f16, gemm_small_f16;
     bf16: add_slices_bf16, gemm_small_bf16;

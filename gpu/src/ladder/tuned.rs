@@ -4,7 +4,8 @@
 //! ready, and that nine in ten are multiply-adds. The tiles are those of step 4, and the rest is:
 //!
 //! - **Two tiles in shared memory.** A block fetches the next while it multiplies this one, which
-//!   hides the wait for global memory and takes one barrier a tile.
+//!   hides the wait for global memory and takes one barrier a tile. From sm_80, most copies go
+//!   straight there, and need no registers.
 //! - **Two fragments in registers,** which hides the wait for shared memory in the same way.
 //! - **16 bytes a load.** A is transposed on its way to shared memory, so that a thread's values
 //!   lie side by side there as B's do.

@@ -19,10 +19,10 @@ mod output;
 mod shared;
 mod tiling;
 
+use bytemuck::Zeroable;
 use cuda_std::bf16;
 use cuda_std::prelude::*;
 
-use self::loader::{AlignedRows, AnySize, WholeTiles};
 use self::output::Output;
 pub use self::tiling::Tiling;
 use super::{Element, Problem};
@@ -34,6 +34,11 @@ pub const DEPTH: usize = 16;
 pub type Large = Tiling<16, 16, 8, 8>;
 /// Tiles of 64 × 64, which spread a small product over more multiprocessors.
 pub type Small = Tiling<16, 8, 4, 8>;
+/// Tiles of 16 × 128, for a C with few rows.
+pub type Thin = Tiling<4, 32, 4, 4>;
+
+/// The elements of C that a thread of [`add_slices`] works on at once, to keep memory busy.
+pub const AT_ONCE: usize = 4;
 
 /// How k is cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Plain)]
@@ -61,14 +66,14 @@ pub unsafe fn sgemm_wide(
     partials: *mut f32,
 ) {
     // SAFETY: the caller's promise.
-    unsafe { Large::multiply::<f32, AlignedRows>(problem, slices, a, b, c, partials) }
+    unsafe { Large::multiply::<f32, 4>(problem, slices, a, b, c, partials) }
 }
 
 /// [`Large`] tiles of f32 matrices in any layout.
 ///
 /// # Safety
 ///
-/// See [the module](self). Also, C is at least as high and as wide as a tile.
+/// See [the module](self).
 #[kernel(max_threads = Large::THREADS as u32, min_blocks = 2)]
 pub unsafe fn sgemm_large(
     problem: Problem,
@@ -79,7 +84,25 @@ pub unsafe fn sgemm_large(
     partials: *mut f32,
 ) {
     // SAFETY: the caller's promise.
-    unsafe { Large::multiply::<f32, WholeTiles>(problem, slices, a, b, c, partials) }
+    unsafe { Large::multiply::<f32, 1>(problem, slices, a, b, c, partials) }
+}
+
+/// [`Thin`] tiles of f32 matrices in any layout.
+///
+/// # Safety
+///
+/// See [the module](self).
+#[kernel(max_threads = Thin::THREADS as u32, min_blocks = 4)]
+pub unsafe fn sgemm_thin(
+    problem: Problem,
+    slices: Slices,
+    a: &[f32],
+    b: &[f32],
+    c: *mut f32,
+    partials: *mut f32,
+) {
+    // SAFETY: the caller's promise.
+    unsafe { Thin::multiply::<f32, 1>(problem, slices, a, b, c, partials) }
 }
 
 /// [`Small`] tiles of any matrices.
@@ -106,14 +129,16 @@ pub unsafe fn gemm_small<T: Element>(
     partials: *mut <T as Element>::Sum,
 ) {
     // SAFETY: the caller's promise.
-    unsafe { Small::multiply::<T, AnySize>(problem, slices, a, b, c, partials) }
+    unsafe { Small::multiply::<T, 1>(problem, slices, a, b, c, partials) }
 }
 
-/// Completes C from the partial sums of `slices` slices, in a launch of any shape.
+/// Completes C from the partial sums of `slices` slices, with a thread for at least every
+/// [`AT_ONCE`]th element.
 ///
 /// # Safety
 ///
-/// C and `partials` are as [the module](self) describes.
+/// C and `partials` are as [the module](self) describes, and the threads and the partial sums
+/// each number less than 2^30.
 #[kernel(instances(
     add_slices_f32 = <f32>,
     add_slices_f64 = <f64>,
@@ -122,21 +147,32 @@ pub unsafe fn gemm_small<T: Element>(
 ))]
 pub unsafe fn add_slices<T: Element>(
     problem: Problem,
-    slices: usize,
+    slices: u32,
     partials: &[<T as Element>::Sum],
     c: *mut T,
 ) {
-    let Problem { m, n, batch, .. } = problem;
-    let (len, output) = (batch * m * n, Output::new(&problem, c));
-    for index in (thread::rank()..len).step_by(thread::count()) {
-        let mut sum = partials[index];
-        for slice in 1..slices {
-            hint::unroll_by::<8>();
-            // SAFETY: there are `len` sums for each slice. A check would keep the loads in turn.
-            sum = sum + unsafe { *partials.get_unchecked(slice * len + index) };
+    let [batch, m, n] = [problem.batch, problem.m, problem.n].map(|side| side as u32);
+    let len = batch * m * n;
+    let index = |i: usize| thread::index() + i as u32 * thread::count() as u32;
+
+    let mut sums = [T::Sum::zeroed(); AT_ONCE];
+    for slice in 0..slices {
+        hint::unroll_by::<4>();
+        for (i, sum) in sums.iter_mut().enumerate() {
+            let at = slice * len + index(i).min(len - 1);
+            // SAFETY: there are `len` sums for each slice.
+            *sum = *sum + unsafe { *partials.get_unchecked(at as usize) };
         }
-        let line = index / n;
-        // SAFETY: the element is in C, and belongs to this thread alone.
-        unsafe { output.write(line / m, line % m, index % n, sum) };
+    }
+
+    let output = Output::new(&problem, c);
+    for (i, &sum) in sums.iter().enumerate() {
+        hint::unroll();
+        if index(i) < len {
+            let (line, column) = (index(i) / n, index(i) % n);
+            let [matrix, row, column] = [line / m, line % m, column].map(|it| it as usize);
+            // SAFETY: the element is in C, and belongs to this thread alone.
+            unsafe { output.write(matrix, row, column, sum) };
+        }
     }
 }

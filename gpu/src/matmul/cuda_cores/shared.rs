@@ -1,7 +1,7 @@
 //! How a tile lies in shared memory.
 
 use bytemuck::Pod;
-use cuda_std::{Wide, hint};
+use cuda_std::Wide;
 
 /// Elements after each row, which put the rows in different banks.
 pub(super) const PADDING: usize = 4;
@@ -13,42 +13,52 @@ pub(super) const PADDING: usize = 4;
 #[repr(C)]
 pub(super) struct Row<S, const THREADS: usize, const OWN: usize>([[S; OWN]; THREADS], [S; PADDING]);
 
-impl<S: Pod, const THREADS: usize, const OWN: usize> Row<S, THREADS, OWN> {
-    /// Reads one thread's elements.
-    ///
+/// One thread's elements, in each of a tile's rows.
+pub(super) struct Runs<S, const THREADS: usize, const OWN: usize>(*mut Row<S, THREADS, OWN>);
+
+impl<S, const THREADS: usize, const OWN: usize> Row<S, THREADS, OWN> {
+    /// The elements of `thread`, which is below `THREADS`, in the tile that starts at `first`.
+    #[inline(always)]
+    pub(super) fn runs(first: *mut Self, thread: usize) -> Runs<S, THREADS, OWN> {
+        Runs(first.wrapping_byte_add(thread * size_of::<[S; 4]>()))
+    }
+}
+
+impl<S: Pod, const THREADS: usize, const OWN: usize> Runs<S, THREADS, OWN> {
+    /// Moves to the tile that is `bytes` further on.
+    #[inline(always)]
+    pub(super) fn shift(&mut self, bytes: isize) {
+        self.0 = self.0.wrapping_byte_offset(bytes);
+    }
+
     /// # Safety
     ///
-    /// `row` is readable and aligned to 16 bytes, and `thread` is below `THREADS`.
+    /// The tile is aligned to 16 bytes and has this row, which no thread is writing.
     #[inline(always)]
-    pub(super) unsafe fn read(row: *const Self, thread: usize) -> [S; OWN] {
+    pub(super) unsafe fn read(&self, row: usize) -> [S; OWN] {
         let mut values = [S::zeroed(); OWN];
-        for run in 0..OWN / 4 {
-            hint::unroll();
-            // SAFETY: the run is inside the row and inside `values`.
-            unsafe {
-                let source = row.cast::<[S; 4]>().add(run * THREADS + thread);
-                let target = values.as_mut_ptr().cast::<[S; 4]>().add(run);
-                target.write(load_four(source.cast()));
-            }
+        for (run, values) in values.as_chunks_mut().0.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *values = unsafe { load_four(self.run(row, run)) };
         }
         values
     }
 
-    /// The reverse of [`read`](Self::read).
-    ///
     /// # Safety
     ///
-    /// As for `read`, and the row is writable.
+    /// The tile is aligned to 16 bytes and has this row, which no thread is reading.
     #[inline(always)]
-    pub(super) unsafe fn write(row: *mut Self, thread: usize, values: [S; OWN]) {
-        for run in 0..OWN / 4 {
-            hint::unroll();
-            // SAFETY: the run is inside the row.
-            unsafe {
-                let target = row.cast::<[S; 4]>().add(run * THREADS + thread);
-                store_four(target.cast(), values.as_chunks().0[run]);
-            }
+    pub(super) unsafe fn write(&self, row: usize, values: [S; OWN]) {
+        for (run, &values) in values.as_chunks().0.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe { store_four(self.run(row, run), values) };
         }
+    }
+
+    #[inline(always)]
+    fn run(&self, row: usize, run: usize) -> *mut S {
+        let first = self.0.wrapping_add(row).cast::<S>();
+        first.wrapping_add(4 * THREADS * run)
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use cuda_std::prelude::*;
 use cuda_std::shared_array;
 
-use super::loader::{Lines, Loader, Operands};
+use super::loader::{Lines, Loader};
 use super::output::Output;
 use super::shared::Row;
 use super::{DEPTH, Slices};
@@ -27,10 +27,9 @@ struct Stage<S, const Y: usize, const X: usize, const R: usize, const C: usize> 
 struct Place {
     matrix: usize,
     slice: usize,
-    /// The first row and column that it writes.
-    owns: (usize, usize),
-    /// The first that it sums. This is earlier if the tile was moved back from an edge.
-    sums: (usize, usize),
+    /// The first row and column of its tile.
+    top: usize,
+    left: usize,
 }
 
 impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X, R, C> {
@@ -41,11 +40,14 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
     /// Its width.
     pub const COLUMNS: usize = X * C;
 
+    /// Forms this block's tile.
+    ///
     /// # Safety
     ///
-    /// See [the parent module](super). The operands are as `O` says.
+    /// See [the parent module](super). `RUN` is 1, or 4 on the terms of
+    /// [`sgemm_wide`](super::sgemm_wide).
     #[inline(always)]
-    pub(super) unsafe fn multiply<T: Element, O: Operands>(
+    pub(super) unsafe fn multiply<T: Element, const RUN: usize>(
         problem: Problem,
         slices: Slices,
         a: &[T],
@@ -54,14 +56,14 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         partials: *mut T::Sum,
     ) {
         let Problem { m, n, k, batch, .. } = problem;
-        let place = Self::place::<O>(m, n);
+        let place = Self::place(m, n);
         if place.matrix >= batch {
             return;
         }
         let longest = slices.steps as usize * DEPTH;
         let first_k = place.slice * longest;
         let (mut a_strides, mut b_strides) = (problem.a, problem.b);
-        let row_major = O::RUN > 1;
+        let row_major = RUN > 1;
         if row_major {
             (a_strides.column, b_strides.column) = (1, 1);
         }
@@ -79,10 +81,12 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
             k_stride: b_strides.row,
             along_k: !row_major && b_strides.row < b_strides.column,
         };
-        let a = Loader::<T, O, Y, R, X>::new(a, place.sums.0, Self::thread());
-        let b = Loader::<T, O, X, C, Y>::new(b, place.sums.1, Self::thread());
-
         let stages = shared_array![Stage<T::Sum, Y, X, R, C>; 2];
+        // SAFETY: these are the addresses of the first stage's fields.
+        let (a_tile, b_tile) = unsafe { (&raw mut (*stages).a, &raw mut (*stages).b) };
+        let a = Loader::<T, RUN, Y, R, X>::new(a, place.top, a_tile, Self::thread());
+        let b = Loader::<T, RUN, X, C, Y>::new(b, place.left, b_tile, Self::thread());
+
         let output = Output::new(&problem, c);
         let partials = partials.wrapping_add((place.slice * batch + place.matrix) * m * n);
         // SAFETY: the slice lies inside k, and `write` visits each element of the tile that is
@@ -104,10 +108,15 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
     }
 
     /// This thread's part of the product of `k` columns of `a` and `k` rows of `b`.
+    ///
+    /// # Safety
+    ///
+    /// The whole block calls it, with loaders that have `k` elements a line and point at the first
+    /// of two `stages` in shared memory.
     #[inline(always)]
-    unsafe fn sum<T: Element, O: Operands>(
-        mut a: Loader<T, O, Y, R, X>,
-        mut b: Loader<T, O, X, C, Y>,
+    unsafe fn sum<T: Element, const RUN: usize>(
+        mut a: Loader<T, RUN, Y, R, X>,
+        mut b: Loader<T, RUN, X, C, Y>,
         k: usize,
         stages: *mut Stage<T::Sum, Y, X, R, C>,
     ) -> [[T::Sum; C]; R] {
@@ -123,43 +132,49 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         // SAFETY: `steps` tiles are fetched, which cover k. A stage is filled only after the barrier
         // that follows its last read, and read only after the barrier that follows its filling.
         unsafe {
-            let fill = |stage: *mut Stage<_, Y, X, R, C>,
-                        a: &Loader<T, O, Y, R, X>,
-                        b: &Loader<T, O, X, C, Y>| {
-                a.store(&raw mut (*stage).a[0]);
-                b.store(&raw mut (*stage).b[0]);
-            };
-            let fragments = |stage: *mut Stage<_, Y, X, R, C>, k: usize| {
-                let (a, b) = (&raw const (*stage).a[k], &raw const (*stage).b[k]);
-                (Row::read(a, y), Row::read(b, x))
-            };
-
-            a.fetch_first(zeros);
-            b.fetch_first(zeros);
-            fill(stages, &a, &b);
+            a.start_first(zeros);
+            b.start_first(zeros);
+            // The last step reads a row ahead, from a stage that may get no tile.
+            let (other, zero) = (stages.add(1), T::Sum::zeroed());
+            if x == 0 {
+                Row::runs(&raw mut (*other).a[0], y).write(0, [zero; R]);
+            }
+            if y == 0 {
+                Row::runs(&raw mut (*other).b[0], x).write(0, [zero; C]);
+            }
+            a.finish();
+            b.finish();
             thread::sync_threads();
-            let mut next = fragments(stages, 0);
-            let mut offset = 0;
+            let mut a_runs = Row::runs(&raw mut (*stages).a[0], y);
+            let mut b_runs = Row::runs(&raw mut (*stages).b[0], x);
+            let mut next = (a_runs.read(0), b_runs.read(0));
+            let mut to_other = size_of::<Stage<T::Sum, Y, X, R, C>>() as i32;
+            // With this test at the loop's end instead, ptxas ignores register banks.
             while steps > 0 {
                 hint::unroll_by::<1>();
                 steps -= 1;
-                let mut stage = stages.byte_add(offset as usize);
-                offset ^= size_of::<Stage<T::Sum, Y, X, R, C>>() as u32;
+                a.advance(to_other as isize);
+                b.advance(to_other as isize);
                 if steps > 0 {
-                    a.fetch_next();
-                    b.fetch_next();
+                    a.start(0);
+                    b.start(0);
                 }
-                for k in 0..DEPTH {
+                // Each round reads row `k`, and multiplies the row before. The last row to be read
+                // is the next tile's first.
+                for k in 1..DEPTH + 1 {
                     hint::unroll();
-                    if k == DEPTH - 1 {
-                        stage = stages.byte_add(offset as usize);
-                        fill(stage, &a, &b);
+                    if k == DEPTH {
+                        a.finish();
+                        b.finish();
                         thread::sync_threads();
+                        a_runs.shift(to_other as isize);
+                        b_runs.shift(to_other as isize);
                     }
                     let (column, row) = next;
-                    next = fragments(stage, (k + 1) % DEPTH);
+                    next = (a_runs.read(k % DEPTH), b_runs.read(k % DEPTH));
                     add_outer_product(&mut sums, column, row);
                 }
+                to_other = -to_other;
             }
         }
         sums
@@ -168,6 +183,10 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
     /// Hands the block's sums, times `alpha`, to `emit`, with their rows and columns in C.
     ///
     /// They pass through shared memory, so that a warp holds 32 neighbours in a row.
+    ///
+    /// # Safety
+    ///
+    /// The whole block calls it, and has no further use for its two `stages`.
     #[inline(always)]
     unsafe fn write<S: Sum>(
         alpha: S,
@@ -184,7 +203,7 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         let rows = stages.cast::<Row<S, X, C>>();
         let (y, x) = Self::position();
         let across = Self::thread() % Self::COLUMNS;
-        let column = place.sums.1 + across;
+        let column = place.left + across;
         for run in 0..R / 4 {
             hint::unroll();
             thread::sync_threads();
@@ -194,14 +213,14 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
                 // assembler free to put each sum in the register bank that suits the main loop.
                 let scaled = sums[4 * run + i].map(|sum| alpha * sum);
                 // SAFETY: the row fits, and each thread writes its own part between two barriers.
-                unsafe { Row::write(rows.add(4 * y + i), x, scaled) };
+                unsafe { Row::runs(rows, x).write(4 * y + i, scaled) };
             }
             thread::sync_threads();
 
-            let top = place.sums.0 + run * 4 * Y;
-            let mut down = place.owns.0.saturating_sub(top) + Self::thread() / Self::COLUMNS;
+            let top = place.top + run * 4 * Y;
+            let mut down = Self::thread() / Self::COLUMNS;
             let end = m.saturating_sub(top).min(4 * Y);
-            if (place.owns.1..n).contains(&column) {
+            if column < n {
                 while down < end {
                     hint::unroll_by::<4>();
                     // SAFETY: the element was written above.
@@ -214,7 +233,7 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
     }
 
     #[inline(always)]
-    fn place<O: Operands>(m: usize, n: usize) -> Place {
+    fn place(m: usize, n: usize) -> Place {
         let down = m.div_ceil(Self::ROWS) as u32;
         let across = n.div_ceil(Self::COLUMNS) as u32;
         let block = thread::block_idx();
@@ -226,11 +245,8 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         Place {
             matrix: block.z as usize * thread::grid_dim_y() as usize + block.y as usize,
             slice: slice as usize,
-            owns: (top, left),
-            sums: match O::FILL_A_TILE {
-                true => (top.min(m - Self::ROWS), left.min(n - Self::COLUMNS)),
-                false => (top, left),
-            },
+            top,
+            left,
         }
     }
 

@@ -253,3 +253,22 @@ fn the_ptx_declares_the_oldest_isa_that_suffices() {
     );
     assert_has(&scratch.ptx(), &[".version 7.6\n"]);
 }
+
+#[test]
+fn a_wide_load_is_not_put_off_until_the_round_that_uses_it() {
+    let source = "
+        #[kernel] pub unsafe fn ahead(input: *const f32, rounds: usize, output: *mut f32) {
+            let load = |round: usize| unsafe { cuda_std::Wide::<f32, 4>::load(input.add(4 * round)) };
+            let ([mut a, mut b, mut c, mut d], mut sum) = (load(0), 1.0);
+            for round in 0..rounds {
+                hint::unroll_by::<1>();
+                sum = (sum * a + b) * c + d;
+                thread::sync_threads();
+                [a, b, c, d] = load(round + 1);
+            }
+            unsafe { *output = sum }
+        }";
+    let ptx = Scratch::new("ahead", source).ptx();
+    // One before the loop, and one at its end.
+    assert_eq!(ptx.matches("ld.global.v4").count(), 2, "{ptx}");
+}

@@ -10,6 +10,8 @@ use half::{bf16, f16};
 
 use crate::KERNELS;
 
+const TILES: [Tile; 4] = [Tile::Wide, Tile::Large, Tile::Thin, Tile::Small];
+
 /// A batch of matrices of random integers, with NaNs in the gaps that `strides` leave.
 fn matrices<T: Float>(seed: u64, strides: Strides, [batch, rows, columns]: [usize; 3]) -> Vec<T> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -49,7 +51,8 @@ fn check<T: Element + Float>(problem: Problem) -> Vec<Tile> {
             a.into() * b.into()
         };
         let c = &mut expected[problem.c.offset(matrix, row, column)];
-        let value = problem.alpha * (0..k).map(term).sum::<f64>() + problem.beta * (*c).into();
+        let value =
+            (0..k).map(|i| problem.alpha * term(i)).sum::<f64>() + problem.beta * (*c).into();
         *c = T::from_f32(value as f32);
     }
     if problem.beta == 0.0 {
@@ -60,8 +63,9 @@ fn check<T: Element + Float>(problem: Problem) -> Vec<Tile> {
     let (a, b) = (device.upload(&a).unwrap(), device.upload(&b).unwrap());
     let (a, b) = (a.as_slice(), b.as_slice());
     let plans = Vec::from_iter(
-        Plan::all(&problem, a, b)
+        Plan::all(&KERNELS, &problem, a, b)
             .unwrap()
+            .into_iter()
             .filter(|plan| plan.slices.count <= 3),
     );
     for plan in plans.iter().map(Some).chain([None]) {
@@ -112,24 +116,17 @@ fn general([m, n, k]: [usize; 3], gap: usize, by_columns: u8) -> Problem {
 #[test]
 fn every_tile_at_the_edges() {
     for k in [0, 4, 16, 20, 48] {
-        let tiles = check::<f32>(Problem::dense(129, 132, k));
-        assert_eq!(tiles, [Tile::Wide, Tile::Large, Tile::Small]);
+        assert_eq!(check::<f32>(Problem::dense(129, 132, k)), TILES);
     }
     for k in [1, 15, 17] {
-        assert_eq!(
-            check::<f32>(Problem::dense(128, 129, k)),
-            [Tile::Large, Tile::Small]
-        );
+        assert_eq!(check::<f32>(Problem::dense(128, 129, k)), TILES[1..]);
     }
-    assert_eq!(
-        check::<f32>(Problem::dense(1, 4, 4)),
-        [Tile::Wide, Tile::Small]
-    );
+    assert_eq!(check::<f32>(Problem::dense(1, 4, 4)), TILES);
 }
 
 #[test]
 fn every_tile_is_placed_in_a_last_short_band() {
-    assert_eq!(check::<f32>(Problem::dense(10 * 128 + 1, 132, 4)).len(), 3);
+    assert_eq!(check::<f32>(Problem::dense(10 * 128 + 1, 132, 4)), TILES);
 }
 
 #[test]
@@ -137,11 +134,8 @@ fn every_layout() {
     for by_columns in 0..8 {
         check::<f32>(general([65, 67, 19], 3, by_columns));
     }
-    for by_columns in [1, 6] {
-        assert!(check::<f32>(general([130, 129, 9], 1, by_columns)).contains(&Tile::Large));
-    }
-    assert!(check::<f32>(general([7, 12, 36], 4, 0)).contains(&Tile::Wide));
-    assert!(!check::<f32>(general([7, 12, 36], 2, 0)).contains(&Tile::Wide));
+    assert_eq!(check::<f32>(general([7, 12, 36], 4, 0)), TILES);
+    assert_eq!(check::<f32>(general([7, 12, 36], 2, 0)), TILES[1..]);
 }
 
 #[test]
@@ -159,7 +153,11 @@ fn every_element_type() {
 
 #[test]
 fn no_terms_scale_c_and_no_elements_launch_nothing() {
-    check::<f32>(general([5, 7, 0], 1, 0));
+    let alpha = f64::INFINITY;
+    check::<f32>(Problem {
+        alpha,
+        ..general([5, 7, 0], 1, 0)
+    });
     assert_eq!(
         check::<f32>(Problem {
             batch: 0,
@@ -179,6 +177,7 @@ fn an_operand_may_repeat_its_elements() {
 #[test]
 fn a_long_k_is_cut_into_many_slices() {
     check::<f32>(Problem::dense(3, 2, 1001));
+    check::<f32>(general([40, 3, 300], 1, 0));
 }
 
 #[test]

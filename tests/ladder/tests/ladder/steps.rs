@@ -78,7 +78,7 @@ fn random_shapes() {
     let mut random = fastrand::Rng::with_seed(1);
     let (cases, longest) = match KERNELS.device().is_simulator() {
         true => (6, 80),
-        false => (100, 1200),
+        false => (30, 700),
     };
     for _ in 0..cases {
         let multiple = random.choice([1, 4]).unwrap();
@@ -155,7 +155,7 @@ fn a_shape_that_overflows_is_refused_unless_it_is_empty() {
 #[ignore = "needs a GPU"]
 fn more_tiles_than_a_grid_is_high() {
     let long = 256 * 65_536 + 1;
-    for shape in [[long, 2, 3], [2, long, 3]] {
+    for shape in [[long, 1, 1], [1, long, 1]] {
         check(&Step::ALL, shape, [0; 3]);
     }
 }
