@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use cpu::{check, data};
+use cpu::check::{self, Product};
+use cpu::data;
+use cpu::ladder::{self, Shape, Step};
 use warpsmith::timing::Timer;
 use warpsmith::{Device, Kernels};
 
@@ -20,7 +22,8 @@ pub fn run() -> Result<()> {
         properties.memory >> 20
     );
     let kernels = cpu::load(&device)?;
-    vector_add(&kernels)
+    vector_add(&kernels)?;
+    matrix_ladder(&kernels)
 }
 
 fn vector_add(kernels: &Kernels) -> Result<()> {
@@ -39,7 +42,29 @@ fn vector_add(kernels: &Kernels) -> Result<()> {
     let time = time(device, work, || cpu::vector_add(kernels, &a, &b, &mut sum))?;
     check::sum(&host_a, &host_b, &sum.to_vec()?)?;
 
-    println!("  {:<18}{time}   exact", "vector_add");
+    println!("  {:<22}{time}   exact", "vector_add");
+    Ok(())
+}
+
+fn matrix_ladder(kernels: &Kernels) -> Result<()> {
+    let device = kernels.device();
+    let [m, n, k] = if device.is_simulator() {
+        [100, 90, 80]
+    } else {
+        [2048; 3]
+    };
+    println!("\nMultiplying {m} × {k} by {k} × {n}, one idea a step");
+
+    let product = Product::new(m, n, k);
+    let (host_a, host_b) = (data::normal::<f32>(1, m * k), data::normal(2, k * n));
+    let (a, b) = (device.upload(&host_a)?, device.upload(&host_b)?);
+    for step in Step::ALL {
+        let mut c = device.filled(f32::NAN, m * n)?;
+        let multiply = || ladder::multiply(kernels, step, Shape { m, n, k }, &a, &b, &mut c);
+        let time = time(device, Work::Operations(product.operations()), multiply)?;
+        let error = product.check(&host_a, &host_b, &c.to_vec()?)?;
+        println!("  {:<22}{time}   error {error:.1e}", step.name());
+    }
     Ok(())
 }
 
