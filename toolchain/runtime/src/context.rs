@@ -122,8 +122,10 @@ impl Context {
         if self.simulated {
             return match warpsmith_sim::driver::with_report(call) {
                 (Status::SUCCESS, None) => Ok(()),
-                (_, Some(report)) => Err(Error::Fault(Box::new(report))),
-                (status, None) => Err(failure(name, status)),
+                (status, Some(report)) if !status.has_own_error() => {
+                    Err(Error::Fault(Box::new(report)))
+                }
+                (status, _) => Err(failure(name, status)),
             };
         }
         call().ok().map_err(|status| failure(name, status))

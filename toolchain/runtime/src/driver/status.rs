@@ -42,6 +42,15 @@ impl Status {
         matches!(self.0, 700 | 702 | 710 | 714..=719)
     }
 
+    /// Whether the runtime explains this code itself, in the same way on both devices.
+    #[cfg(feature = "sim")]
+    pub(crate) fn has_own_error(self) -> bool {
+        matches!(
+            self,
+            Self::OUT_OF_MEMORY | Self::NOT_FOUND | Self::COOPERATIVE_LAUNCH_TOO_LARGE
+        )
+    }
+
     /// The code as `cust_raw` has it, or "unknown" if it is newer than that crate.
     pub(super) fn to_known(self) -> CUresult {
         match self.0 {
