@@ -36,5 +36,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             )?;
         }
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("blocks.rs"), code)?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("blocks.rs"),
+        code,
+    )?)
 }

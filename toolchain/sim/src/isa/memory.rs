@@ -347,9 +347,16 @@ pub fn load(d: &mut Decoder) -> Decoded {
     let size = transfer.ty.bytes().min(8) as usize;
     d.run(move |cx| {
         let addresses = address.get(cx);
-        let Some((places, strong)) = &transfer.access(cx, &addresses, 0)? else {
+        let Some((places, strong)) = &mut transfer.access(cx, &addresses, 0)? else {
             return Ok(Step::AwaitTurn);
         };
+        let tracked = *strong & places.tracked;
+        if tracked != 0 && size == 4 && rows.len() == 1 {
+            // An atomic on a byte starts by loading its word, of which the rest may be unwritten.
+            // SAFETY: there is a flag for each byte of the access.
+            let flags = unsafe { gather(&places.written, tracked, 0, size) };
+            places.tracked &= !(tracked & lanes_where(|lane| flags[lane] != 0));
+        }
         for (at, &dst) in rows.iter().enumerate() {
             // SAFETY: the rows make up the access.
             unsafe { cx.load_element(dst, transfer.ty, places, at * size, &addresses) };

@@ -2,6 +2,7 @@
 
 use super::lanes::{Flow, scalar, vector};
 use crate::machine::{Reg, Src, is_global};
+use crate::memory::{self, Found, Origin};
 use crate::program::{Decoded, Decoder};
 use crate::ptx::{Class, Operand, Ty};
 
@@ -70,6 +71,7 @@ pub fn mov(d: &mut Decoder) -> Decoded {
 
 /// `cvta` and `isspacep`.
 pub fn address(d: &mut Decoder) -> Decoded {
+    let asks_for_constant = d.opcode == "isspacep" && d.has("const");
     // A function's `.param` is local, but `cvta.param` always means a kernel's.
     let window = if d.has("param") {
         crate::program::Space::Param
@@ -79,7 +81,9 @@ pub fn address(d: &mut Decoder) -> Decoded {
     .window();
     if d.opcode == "isspacep" {
         let inside = move |a: u64| {
-            if window == 0 {
+            if asks_for_constant {
+                matches!(memory::find(a), Found::Live(it) if matches!(it.origin, Origin::Constant(_)))
+            } else if window == 0 {
                 is_global(a)
             } else {
                 a >> 32 == window >> 32
