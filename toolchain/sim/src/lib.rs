@@ -14,6 +14,7 @@ mod program;
 mod ptx;
 mod report;
 mod settings;
+mod tensor_map;
 
 pub use report::{Kind, Location, Report};
 pub use settings::{Settings, with_settings};

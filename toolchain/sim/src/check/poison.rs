@@ -27,6 +27,8 @@ pub enum Source {
     Shared,
     /// A shuffle from a lane that took no part in it.
     Lane,
+    /// The sums of a `wgmma` that was issued at this time, and has not been waited for.
+    Product(u32),
 }
 
 /// The poison in a warp's registers.
@@ -41,6 +43,21 @@ impl Poisons {
     #[inline]
     pub fn any(&self) -> bool {
         !self.lanes.is_empty()
+    }
+
+    /// Makes good the sums of the products issued before `time`, and plain copies of them.
+    pub fn deliver_products(&mut self, time: u32) {
+        for (mask, details) in self.lanes.iter_mut().zip(&self.details) {
+            let Some(details) = details else { continue };
+            for lane in lanes(*mask) {
+                let Poison {
+                    source, computed, ..
+                } = details[lane];
+                if matches!(source, Source::Product(issued) if issued < time) && !computed {
+                    *mask &= !(1 << lane);
+                }
+            }
+        }
     }
 
     #[inline]
@@ -95,6 +112,15 @@ impl Cx<'_> {
         }
     }
 
+    /// Fails if `src`, which is being stored, came from a product that was still in flight.
+    pub fn require_delivered(&self, src: Src) -> Result<(), Stop> {
+        let early = |&lane: &usize| matches!(self.poison(src, lane).source, Source::Product(_));
+        match lanes(self.poisoned(src)).find(early) {
+            Some(lane) => Err(self.poison_used(self.poison(src, lane), lane, "is stored")),
+            None => Ok(()),
+        }
+    }
+
     pub fn poison_used(&self, poison: Poison, lane: usize, usage: &str) -> Stop {
         let (kind, headline) = match poison.source {
             Source::Global => (
@@ -105,6 +131,7 @@ impl Cx<'_> {
                 Kind::Uninitialized,
                 "use of shared memory that nothing wrote",
             ),
+            Source::Product(_) => (Kind::Race, "use of a product's sums before the wait for it"),
             Source::Lane => (
                 Kind::Divergence,
                 "use of a shuffle from a lane that took no part in it",

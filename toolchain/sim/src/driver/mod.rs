@@ -33,6 +33,7 @@ mod launch;
 mod memory;
 mod module;
 mod stream;
+mod tensor_map;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -56,6 +57,7 @@ pub fn symbol(name: &str) -> Option<*const c_void> {
         memory::symbol,
         module::symbol,
         stream::symbol,
+        tensor_map::symbol,
     ];
     families.iter().find_map(|find| find(name))
 }

@@ -71,9 +71,6 @@ fn settle(cx: &mut Cx, id: Src) -> Result<(), Stop> {
 
 /// `bar` and `barrier`.
 pub fn barrier(d: &mut Decoder) -> Decoded {
-    if d.has("cluster") {
-        return super::lacking(d);
-    }
     d.ignore(&["cta"]);
     let aligned = d.has("aligned") || d.opcode == "bar";
     let (waits, reduces) = d.choose(&[

@@ -387,6 +387,7 @@ pub fn store(d: &mut Decoder) -> Decoded {
             return Ok(Step::AwaitTurn);
         };
         for (at, &src) in rows.iter().enumerate() {
+            cx.require_delivered(src)?;
             for lane in lanes(cx.poisoned(src)).filter(|&lane| is_global(addresses[lane])) {
                 // Copying part of a struct is no use of it, but storing a result is.
                 let poison = cx.poison(src, lane);

@@ -17,6 +17,7 @@ mod moves;
 pub mod number;
 pub mod special;
 pub mod system;
+pub mod tensor;
 pub mod warp;
 
 use crate::Kind;
@@ -51,31 +52,32 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         "ld" | "ldu" => memory::load(d),
         "st" => memory::store(d),
         "prefetch" | "prefetchu" | "createpolicy" | "applypriority" | "griddepcontrol"
-        | "pmevent" => memory::hint(d),
+        | "pmevent" | "setmaxnreg" => memory::hint(d),
         "atom" | "red" => atomic::atomic(d),
         "fence" | "membar" => atomic::fence(d),
         "bar" | "barrier" if d.has("warp") => warp::sync(d),
+        "barrier" if d.has("cluster") => tensor::cluster::barrier(d),
         "bar" | "barrier" => barrier::barrier(d),
         "shfl" => warp::shuffle(d),
         "vote" | "match" | "redux" | "elect" => warp::combine(d),
         "activemask" => warp::active_mask(d),
         "bra" | "brx" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => control::control(d),
         "call" => control::call(d),
+        "cp" => tensor::copy::decode(d),
+        "mbarrier" => tensor::mbarrier::decode(d),
+        "mapa" => tensor::cluster::map_address(d),
+        "ldmatrix" => tensor::fragments::load(d),
+        "stmatrix" => tensor::fragments::store(d),
+        "mma" => tensor::product::warp(d),
+        "wgmma" => tensor::product::warpgroup(d),
         "alloca"
         | "clusterlaunchcontrol"
-        | "cp"
         | "discard"
         | "getctarank"
-        | "ldmatrix"
-        | "mapa"
-        | "mbarrier"
-        | "mma"
         | "movmatrix"
         | "multimem"
-        | "setmaxnreg"
         | "stackrestore"
         | "stacksave"
-        | "stmatrix"
         | "suld"
         | "suq"
         | "sured"
@@ -85,7 +87,6 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         | "tex"
         | "tld4"
         | "txq"
-        | "wgmma"
         | "wmma" => lacking(d),
         _ => Err("it is no instruction, or the simulator lacks it".into()),
     }

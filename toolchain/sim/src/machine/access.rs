@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Cx, Mask, Row, Stop, first, lanes, lanes_where};
 use crate::check::shadow::{Access, Accessor, PAGE, STRONG, WRITE};
+use crate::check::view::FIRST_AGENT;
 use crate::isa::lanes::vectorized;
 use crate::memory::{self, Found, LOCAL_WINDOW, Origin, PARAM_WINDOW, SHARED_WINDOW};
 use crate::{Kind, Report};
@@ -30,6 +31,8 @@ pub struct Intent {
     pub flags: u8,
     /// The asynchronous agent that makes the access in the thread's stead, knowing what it knows.
     pub agent: Option<u16>,
+    /// The lane whose thread makes every lane's access, as for the pieces of a bulk copy.
+    pub issuer: Option<usize>,
 }
 
 impl Intent {
@@ -38,6 +41,7 @@ impl Intent {
             size,
             flags,
             agent: None,
+            issuer: None,
         }
     }
 
@@ -161,8 +165,12 @@ impl Cx<'_> {
         if window(address) != SHARED_WINDOW {
             return address;
         }
-        let (rank, offset) = self.shared_owner(address);
-        SHARED_WINDOW | (rank as u64 + 1) << RANK_SHIFT | u64::from(offset)
+        Self::in_block(address, self.shared_owner(address).0 as u64)
+    }
+
+    /// The same shared address in the cluster's block of this rank.
+    pub fn in_block(address: u64, rank: u64) -> u64 {
+        window(address) | (rank.min(254) + 1) << RANK_SHIFT | (address % (1 << RANK_SHIFT))
     }
 
     /// The offset, size and name of the last shared variable that starts at or before `offset`.
@@ -282,6 +290,7 @@ impl Cx<'_> {
         };
         let (block_floor, warp_floor) = (block.floor, order.floor);
         let accessor = |lane: usize| {
+            let lane = intent.issuer.unwrap_or(lane);
             let thread = first_thread + lane as u16;
             let access = Access {
                 thread: intent.agent.unwrap_or(thread),
@@ -327,6 +336,7 @@ impl Cx<'_> {
 
     #[cold]
     fn race(&self, lane: usize, address: u64, intent: Intent, earlier: Access) -> Report {
+        let lane = intent.issuer.unwrap_or(lane);
         let between_blocks = earlier.block != self.block().number;
         self.launch.blocks_raced.fetch_or(between_blocks, Relaxed);
         let headline = if is_global(address) {
@@ -339,7 +349,9 @@ impl Cx<'_> {
             self.launch.describe(earlier.block, earlier.thread),
             verb(earlier.flags)
         );
-        let help = if between_blocks {
+        let help = if earlier.thread >= FIRST_AGENT {
+            "help: wait for the asynchronous operation first, and tell other threads by a barrier"
+        } else if between_blocks {
             "help: blocks are ordered only by a release that the other block acquires"
         } else {
             "help: put a barrier between the two accesses, or make both atomic"
@@ -398,7 +410,7 @@ impl Cx<'_> {
 
     #[cold]
     fn bad_address(&self, lane: usize, address: u64, intent: Intent) -> Report {
-        let size = intent.size as u64;
+        let (lane, size) = (intent.issuer.unwrap_or(lane), intent.size as u64);
         let mut what = format!("{} {}", intent.action(), self.describe_address(address));
         let (kind, headline) = match self.surroundings(address) {
             Some((base, len, _)) if address.wrapping_sub(base).saturating_add(size) > len => {

@@ -13,6 +13,7 @@ use super::{Cx, Launch, Stop, Warp, first};
 use crate::check::order::Published;
 use crate::check::shadow::{PAGE, Page};
 use crate::isa::barrier::Barrier;
+use crate::isa::tensor::{cluster::ClusterBarrier, mbarrier::Mbarrier};
 use crate::{Kind, Report};
 
 /// How many rounds a cluster polls global memory before other clusters get to run.
@@ -46,6 +47,9 @@ pub struct Common {
     /// Whether no other cluster is running. What other clusters could observe the order of, such as
     /// an atomic on global memory, waits for this, and so runs come out the same every time.
     pub has_turn: bool,
+    pub barrier: ClusterBarrier,
+    /// By canonical address.
+    pub mbarriers: FxHashMap<u64, Mbarrier>,
     pub(super) awaits_turn: bool,
     pub(super) polled_global: bool,
     pub(super) published: FxHashMap<u64, Published>,

@@ -9,6 +9,7 @@ use super::{Cx, Mask, Row, Step, Stop, first, lanes, lanes_where};
 use crate::Kind;
 use crate::check::order::Order;
 use crate::check::poison::Poisons;
+use crate::isa::tensor::groups::Groups;
 use crate::isa::warp::Exchange;
 use crate::program::{Action, Module};
 
@@ -95,6 +96,7 @@ pub struct Warp {
     /// Each lane's carry flag.
     pub carry: Mask,
     pub exchange: Exchange,
+    pub commits: Groups,
     pub order: Order,
     pub poisons: Poisons,
 }

@@ -300,7 +300,6 @@ impl<'b, 'a> Decoder<'b, 'a> {
     }
 
     /// Consumes the next operand, which must be an integer literal.
-    #[allow(dead_code)]
     pub fn literal(&mut self) -> Decoded<u64> {
         match self.operand()? {
             Operand::Integer(value) => Ok(*value),
