@@ -8,6 +8,7 @@ use crate::check::shadow::{BLOCK_SCOPE, STRONG, UNFENCED, WRITE};
 use crate::machine::{
     Cx, Intent, Mask, Places, Reg, Row, Src, Step, Stop, is_global, lanes, lanes_where,
 };
+use crate::memory::{self, Found, Origin};
 use crate::program::{Address, Decoded, Decoder};
 use crate::ptx::{Operand, Ty};
 
@@ -373,6 +374,11 @@ pub fn load(d: &mut Decoder) -> Decoded {
     Ok(())
 }
 
+/// Growing a `Vec` copies its spare capacity too.
+fn is_heap(address: u64) -> bool {
+    matches!(memory::find(address), Found::Live(it) if it.origin == Origin::Heap)
+}
+
 /// `st`.
 pub fn store(d: &mut Decoder) -> Decoded {
     let (transfer, space) = (Transfer::take(d)?, d.space());
@@ -392,7 +398,7 @@ pub fn store(d: &mut Decoder) -> Decoded {
                 // Copying part of a struct is no use of it, but storing a result is.
                 let poison = cx.poison(src, lane);
                 if poison.bits != 0 && poison.computed
-                    || poison.bits == src.mask() && !may_be_padding
+                    || poison.bits == src.mask() && !may_be_padding && !is_heap(addresses[lane])
                 {
                     return Err(cx.poison_used(poison, lane, "is stored to global memory"));
                 }
