@@ -5,6 +5,8 @@
     reason = "the macros cast every type to every type"
 )]
 
+use core::hint::black_box;
+
 use differential::suite;
 
 use crate::suite_with_casts;
@@ -84,3 +86,19 @@ macro_rules! guarded {
 }
 
 guarded!(shifts_by_u8: u8, shifts_by_u32: u32, shifts_by_u64: u64, shifts_by_u128: u128);
+
+/// The distance between the addresses at two signed offsets, one of which may have wrapped.
+#[inline(always)]
+fn distance(first: isize, second: isize) -> usize {
+    let base = black_box(core::ptr::dangling::<u32>());
+    let [first, second] = [first, second].map(|it| black_box(base.wrapping_offset(it)));
+    second.addr().wrapping_sub(first.addr())
+}
+
+suite!(signed_offsets(a: i32, b: i32) {
+    distance(-isize::from(a < b), -isize::from(a >= b));
+    distance(a as i8 as isize, (a as i8).wrapping_add(127) as isize);
+    distance(a as i16 as isize + 3, (a as i16).wrapping_sub(32767) as isize + 9);
+    distance(a as isize, a.wrapping_add(1) as isize);
+    distance(b as isize, b.wrapping_add(a) as isize);
+});

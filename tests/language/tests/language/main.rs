@@ -30,7 +30,7 @@ mod integers {
         of_u8, of_u16, of_u32, of_u64, of_u128, of_usize,
         of_i8, of_i16, of_i32, of_i64, of_i128, of_isize,
         of_bool, of_char,
-        shifts_by_u8, shifts_by_u32, shifts_by_u64, shifts_by_u128,
+        shifts_by_u8, shifts_by_u32, shifts_by_u64, shifts_by_u128, signed_offsets,
     ]);
 }
 

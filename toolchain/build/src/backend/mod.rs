@@ -85,6 +85,7 @@ impl Job {
         passes::copies::widen(machine, module);
         passes::formatting::keep_small(module);
         passes::shifts::keep_guards(module);
+        passes::offsets::keep_wide(module);
         passes::signs::keep_payloads(module);
         passes::nulls::keep_generic(module);
         passes::halves::widen_by_shifting(module);

@@ -24,6 +24,7 @@ pub(super) mod local_arrays;
 pub(super) mod locals;
 pub(super) mod messages;
 pub(super) mod nulls;
+pub(super) mod offsets;
 pub(super) mod panics;
 pub(super) mod printing;
 pub(super) mod shared_bases;
