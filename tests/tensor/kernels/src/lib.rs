@@ -7,4 +7,5 @@
 )]
 
 pub mod copies;
+pub mod planted;
 pub mod products;

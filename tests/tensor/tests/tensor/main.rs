@@ -1,6 +1,7 @@
 //! The tensor-core device API, on the simulator or on a GPU of sm_90.
 
 mod copies;
+mod planted;
 mod products;
 
 use warpsmith::{Device, Kernels, Result};

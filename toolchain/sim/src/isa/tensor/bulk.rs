@@ -236,7 +236,13 @@ fn store(cx: &mut Cx, lane: usize, plan: &Plan, start: u64) -> Result<(), Stop> 
         let (places, mut data) = (cx.access(&shared, mask, reader)?, [Piece::ZEROS; 32]);
         // SAFETY: those lanes made the access.
         lanes(mask).for_each(|at| unsafe { data[at].read(0, 16, &places, at) });
-        access_global(cx, pieces, writer, |at, byte, size, places, lane| {
+        // Like a GPU, this cuts a line at the tensor's edge only between pieces.
+        let whole = Vec::from_iter(
+            pieces
+                .iter()
+                .map(|&(at, len)| (at, len.next_multiple_of(16))),
+        );
+        access_global(cx, &whole, writer, |at, byte, size, places, lane| {
             // SAFETY: that lane made an access of that size.
             unsafe { data[at].write(byte, size, places, lane) }
         })?;
