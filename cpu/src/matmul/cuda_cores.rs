@@ -36,7 +36,7 @@ pub unsafe fn multiply<T: Element>(
         false => (problem, a, b),
     };
     let multiprocessors = kernels.device().properties().multiprocessors;
-    let cycles = |plan: &Plan| plan.cycles(&problem, multiprocessors);
+    let cycles = |plan: &Plan| plan.cycles(&problem, multiprocessors) as u64;
     match Plan::all(kernels, &problem, a, b)?
         .into_iter()
         .min_by_key(cycles)
@@ -137,31 +137,30 @@ impl Plan {
         self.tile.count(problem) * self.slices.count
     }
 
-    /// Estimates the cycles that the busiest multiprocessor takes, with figures from an H100.
-    fn cycles(self, problem: &Problem, multiprocessors: usize) -> usize {
-        /// The least that a step takes, since it waits for global memory.
-        const LATENCY: usize = 1350;
+    /// Estimates the cycles that the busiest multiprocessor takes, with figures fitted on an H200.
+    fn cycles(self, problem: &Problem, multiprocessors: usize) -> f64 {
         /// What starting a block and writing its tile cost, in steps.
-        const ENDS: usize = 2;
-        /// The cost of the second launch, and how many partial sums it adds in a cycle.
-        const ADDING: (usize, usize) = (5000, 300);
+        const ENDS: f64 = 1.5;
 
-        // The cycles of one block's step on a busy multiprocessor, and how many blocks that runs.
-        let (step, resident) = match self.tile {
-            Tile::Wide => (2630, 2),
-            Tile::Large => (2780, 2),
-            Tile::Small => (780, 4),
-            Tile::Thin => (520, 5),
+        // How many blocks a multiprocessor runs at once, and the cycles of one block's step: among
+        // others, and with none to hide its waits.
+        let (resident, busy, alone) = match self.tile {
+            Tile::Wide => (2, 2680, 3110),
+            Tile::Large => (2, 2930, 3180),
+            Tile::Small => (4, 800, 1570),
+            Tile::Thin => (5, 660, 1570),
         };
         let blocks = (self.blocks(problem) * problem.batch).div_ceil(multiprocessors);
-        let round = (blocks * step).max(blocks.div_ceil(resident) * LATENCY);
+        let step = match blocks % resident {
+            0 => blocks * busy,
+            last => (blocks - last) * busy + alone.max(last * busy),
+        };
+        // The second launch, its walk through the slices, and its traffic.
         let adding = match self.partials(problem) {
             0 => 0,
-            partials => ADDING.0 + partials / ADDING.1,
+            partials => 2200 + 420 * self.slices.count + partials / 690,
         };
-        round
-            .saturating_mul(self.slices.steps as usize + ENDS)
-            .saturating_add(adding)
+        step as f64 * (f64::from(self.slices.steps) + ENDS) + adding as f64
     }
 
     fn partials(self, problem: &Problem) -> usize {
