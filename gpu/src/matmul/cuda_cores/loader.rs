@@ -13,7 +13,7 @@ use super::shared::{PADDING, Row, load_four, store_four};
 use crate::matmul::Element;
 
 /// A tile is copied in slabs of this many values of k: the 32 bytes that memory serves at a time.
-const SLAB: usize = 8;
+pub(super) const SLAB: usize = 8;
 const SLABS: usize = DEPTH / SLAB;
 /// The most runs that a thread copies from one slab.
 const MAX_RUNS: usize = 8;
@@ -94,13 +94,26 @@ impl<T: Element, const RUN: usize, const P: usize, const OWN: usize, const Q: us
     ///
     /// # Safety
     ///
-    /// The lines have the other `DEPTH - zeros` elements, and `zeros` is a multiple of `RUN`. Until
-    /// the barrier after [`finish`](Self::finish), no thread touches the tile otherwise.
+    /// The lines have the other `DEPTH - zeros` elements, and `zeros` is a multiple of `RUN`. No
+    /// thread touches the tile otherwise until a barrier after the copy is finished.
     #[inline(always)]
     pub(super) unsafe fn start_first(&mut self, zeros: usize) {
         self.source = self.source.wrapping_sub(zeros.wrapping_mul(self.k_stride));
-        // SAFETY: the caller's promise.
-        unsafe { self.start(zeros) }
+        for slab in 0..SLABS {
+            hint::unroll();
+            // SAFETY: the caller's promise.
+            unsafe { self.fetch(slab, slab, zeros) };
+        }
+    }
+
+    /// Completes this thread's part of the first tile, on the terms of `start_first`.
+    #[inline(always)]
+    pub(super) unsafe fn finish_first(&self) {
+        for slab in 0..SLABS {
+            hint::unroll();
+            // SAFETY: the caller's promise.
+            unsafe { self.land(slab, slab) };
+        }
     }
 
     /// Moves to the lines' next tile, and to the tile `bytes` further on in shared memory.
@@ -110,16 +123,32 @@ impl<T: Element, const RUN: usize, const P: usize, const OWN: usize, const Q: us
         self.target = self.target.wrapping_byte_offset(bytes);
     }
 
-    /// Starts to copy a tile, with zeros for the first `zeros` values of k.
-    ///
-    /// # Safety
-    ///
-    /// As for [`start_first`](Self::start_first).
+    /// Starts to copy a slab of a later tile, on the terms of `start_first`. Slabs take turns in one
+    /// set of registers, so each is finished before the next. Direct copies all start with the first.
     #[inline(always)]
-    pub(super) unsafe fn start(&mut self, zeros: usize) {
-        for at in 0..SLABS * Self::RUNS {
+    pub(super) unsafe fn start(&mut self, slab: usize) {
+        for each in 0..SLABS {
             hint::unroll();
-            let (slab, run) = (at / Self::RUNS, at % Self::RUNS);
+            if slab == if self.is_direct() { 0 } else { each } {
+                // SAFETY: the caller's promise.
+                unsafe { self.fetch(each, 0, 0) };
+            }
+        }
+    }
+
+    /// Follows each [`start`](Self::start), on its terms. After the last slab, this thread's part of
+    /// the tile is complete.
+    #[inline(always)]
+    pub(super) unsafe fn finish(&self, slab: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.land(slab, 0) }
+    }
+
+    /// Reads a slab into `held[slot]`, or straight into the tile.
+    #[inline(always)]
+    unsafe fn fetch(&mut self, slab: usize, slot: usize, zeros: usize) {
+        for run in 0..Self::RUNS {
+            hint::unroll();
             let source = self.source.wrapping_add(self.offsets[run]);
             let source = source.wrapping_add(self.k_stride.wrapping_mul(slab * SLAB));
             let inside = slab * SLAB + self.k >= zeros;
@@ -130,29 +159,27 @@ impl<T: Element, const RUN: usize, const P: usize, const OWN: usize, const Q: us
                 match (self.is_direct(), inside) {
                     (true, true) => async_copy::start::<T::Sum, RUN>(target, source.cast()),
                     (true, false) => target.write_bytes(0, RUN),
-                    (false, true) if RUN == 1 => self.held[slab][run][0] = source.read(),
-                    (false, true) => self.held[slab][run] = load_four(source),
+                    (false, true) if RUN == 1 => self.held[slot][run][0] = source.read(),
+                    (false, true) => self.held[slot][run] = load_four(source),
                     (false, false) => {}
                 }
             }
         }
     }
 
-    /// Completes this thread's part of the tile.
-    ///
-    /// # Safety
-    ///
-    /// As for [`start_first`](Self::start_first).
+    /// Writes `held[slot]` to a slab of the tile. Direct copies are waited for at the last slab.
     #[inline(always)]
-    pub(super) unsafe fn finish(&self) {
+    unsafe fn land(&self, slab: usize, slot: usize) {
         if self.is_direct() {
-            async_copy::commit();
-            return async_copy::wait::<0>();
+            if slab == SLABS - 1 {
+                async_copy::commit();
+                async_copy::wait::<0>();
+            }
+            return;
         }
-        for at in 0..SLABS * Self::RUNS {
+        for run in 0..Self::RUNS {
             hint::unroll();
-            let (slab, run) = (at / Self::RUNS, at % Self::RUNS);
-            let values = self.held[slab][run].map(T::widen);
+            let values = self.held[slot][run].map(T::widen);
             // SAFETY: the threads' runs cover the tile, each place once.
             unsafe {
                 let target = self.target(slab, run);

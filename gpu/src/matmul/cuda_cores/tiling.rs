@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use cuda_std::prelude::*;
 use cuda_std::shared_array;
 
-use super::loader::{Lines, Loader};
+use super::loader::{Lines, Loader, SLAB};
 use super::output::Output;
 use super::shared::Row;
 use super::{DEPTH, Slices};
@@ -142,8 +142,8 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
             if y == 0 {
                 Row::runs(&raw mut (*other).b[0], x).write(0, [zero; C]);
             }
-            a.finish();
-            b.finish();
+            a.finish_first();
+            b.finish_first();
             thread::sync_threads();
             let mut a_runs = Row::runs(&raw mut (*stages).a[0], y);
             let mut b_runs = Row::runs(&raw mut (*stages).b[0], x);
@@ -155,24 +155,28 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
                 steps -= 1;
                 a.advance(to_other as isize);
                 b.advance(to_other as isize);
-                if steps > 0 {
-                    a.start(0);
-                    b.start(0);
-                }
                 // Each round reads row `k`, and multiplies the row before. The last row to be read
                 // is the next tile's first.
                 for k in 1..DEPTH + 1 {
                     hint::unroll();
+                    let slab = (k - 1) / SLAB;
+                    if k % SLAB == 1 && steps > 0 {
+                        a.start(slab);
+                        b.start(slab);
+                    }
+                    if k % SLAB == 0 {
+                        a.finish(slab);
+                        b.finish(slab);
+                    }
                     if k == DEPTH {
-                        a.finish();
-                        b.finish();
                         thread::sync_threads();
                         a_runs.shift(to_other as isize);
                         b_runs.shift(to_other as isize);
                     }
                     let (column, row) = next;
                     next = (a_runs.read(k % DEPTH), b_runs.read(k % DEPTH));
-                    add_outer_product(&mut sums, column, row);
+                    // Each direction is the one for which ptxas assigns registers best.
+                    add_outer_product(&mut sums, column, row, RUN > 1);
                 }
                 to_other = -to_other;
             }
@@ -272,11 +276,13 @@ fn add_outer_product<S: GpuFloat, const R: usize, const C: usize>(
     sums: &mut [[S; C]; R],
     column: [S; R],
     row: [S; C],
+    starts_upwards: bool,
 ) {
     for at in 0..R * C {
         hint::unroll();
         let (j, down) = (at / R, at % R);
-        let i = if j % 2 == 0 { down } else { R - 1 - down };
+        let upwards = (j % 2 == 0) == starts_upwards;
+        let i = if upwards { R - 1 - down } else { down };
         sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
     }
 }
