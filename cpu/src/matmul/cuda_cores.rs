@@ -147,7 +147,7 @@ impl Plan {
         let (resident, busy, alone) = match self.tile {
             Tile::Wide => (2, 2680, 3110),
             Tile::Large => (2, 2930, 3180),
-            Tile::Small => (4, 800, 1570),
+            Tile::Small => (4, 800, 1900),
             Tile::Thin => (5, 660, 1570),
         };
         let blocks = (self.blocks(problem) * problem.batch).div_ceil(multiprocessors);
