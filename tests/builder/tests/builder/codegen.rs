@@ -272,3 +272,26 @@ fn a_wide_load_is_not_put_off_until_the_round_that_uses_it() {
     // One before the loop, and one at its end.
     assert_eq!(ptx.matches("ld.global.v4").count(), 2, "{ptx}");
 }
+
+/// Whether the narrowed null then equals the first byte depends on the device, so the PTX is checked.
+#[test]
+fn null_is_never_narrowed_to_an_address_space() {
+    let ptx = Scratch::new(
+        "nulls",
+        "fn last(items: &[u32], wanted: u32) -> u32 {
+            let found = items.iter().fold(None, |old, it| if *it == wanted { Some(it) } else { old });
+            thread::sync_threads();
+            found.map_or(1, |it| unsafe { (&raw const *it).read_volatile() })
+        }
+        #[cuda_std::address_space(constant)] #[unsafe(no_mangle)] static TABLE: [u32; 64] = [0; 64];
+        #[kernel] pub unsafe fn in_shared(n: usize, out: *mut u32) {
+            unsafe { *out = last(core::slice::from_raw_parts(cuda_std::shared_array![u32; 64], n), *out) }
+        }
+        #[kernel] pub unsafe fn in_constant(n: usize, out: *mut u32) { unsafe { *out = last(&TABLE[..n], *out) } }
+        #[kernel] pub unsafe fn in_local(n: usize, out: *mut u32) {
+            unsafe { *out = last(&core::hint::black_box([1; 64])[..n], *out) }
+        }",
+    )
+    .ptx();
+    assert_lacks(&ptx, &["cvta.to.shared", "cvta.to.const", "cvta.to.local"]);
+}

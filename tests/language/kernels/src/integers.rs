@@ -69,6 +69,12 @@ suite_with_casts!(of_char(a: char, b: char) {
     a.len_utf8(); a.to_digit(16); a.to_ascii_uppercase(); a.is_alphabetic(); a.to_lowercase().next();
 });
 
+/// Keeps `shift` from its neighbours, with which LLVM would share one branch for the guard.
+#[inline(never)]
+fn apart<X, S>(x: X, s: S, shift: impl FnOnce(X, S) -> X) -> X {
+    shift(x, s)
+}
+
 /// Shifts by a count of each type, behind each form of a guard that gives 0 when it is too large.
 macro_rules! guarded {
     ($($name:ident: $count:ty),*) => {$(
@@ -76,11 +82,11 @@ macro_rules! guarded {
     )*};
     (@suite $name:ident: $count:ty, $($ty:ty),*) => {
         suite!($name(x: u128, s: $count) {$(
-            if s < <$ty>::BITS as $count { (x as $ty) << s } else { 0 };
-            if s < <$ty>::BITS as $count { (x as $ty) >> s } else { 0 };
-            if s >= <$ty>::BITS as $count { 0 } else { (!x as $ty) << s };
+            apart(x as $ty, s, |x, s| if s < <$ty>::BITS as $count { x << s } else { 0 });
+            apart(x as $ty, s, |x, s| if s < <$ty>::BITS as $count { x >> s } else { 0 });
+            apart(x as $ty, s, |x, s| if s >= <$ty>::BITS as $count { 0 } else { x << s });
             // SAFETY: the count is in range.
-            if s < <$ty>::BITS as $count { unsafe { (!x as $ty).unchecked_shr(s as u32) } } else { 0 };
+            apart(x as $ty, s, |x, s| if s < <$ty>::BITS as $count { unsafe { x.unchecked_shr(s as u32) } } else { 0 });
         )*});
     };
 }
