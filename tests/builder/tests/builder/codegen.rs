@@ -295,3 +295,17 @@ fn null_is_never_narrowed_to_an_address_space() {
     .ptx();
     assert_lacks(&ptx, &["cvta.to.shared", "cvta.to.const", "cvta.to.local"]);
 }
+
+/// The fault is in `ptxas`, so the simulator cannot show it.
+#[test]
+fn sixteen_bits_are_negated_in_thirty_two() {
+    let ptx = Scratch::new(
+        "negation",
+        "#[kernel] pub unsafe fn signs(x: i16, y: i16, out: *mut [i64; 2]) {
+            unsafe { *out = [x.wrapping_neg().into(), y.wrapping_abs().into()] }
+        }",
+    )
+    .ptx();
+    assert_has(&ptx, &["neg.s32", "abs.s32"]);
+    assert_lacks(&ptx, &["neg.s16", "abs.s16"]);
+}

@@ -113,7 +113,7 @@ impl Job {
         if let Some(path) = &self.ir {
             write(path, &module.to_text())?;
         }
-        let ptx = passes::line_tables::tidy(&machine.emit(module));
+        let ptx = passes::negation::wrap(&passes::line_tables::tidy(&machine.emit(module)));
         let calls = passes::calls::list(module);
         write(&self.ptx, &(ptx + &calls.request()))?;
         Ok(Generated { kernels, calls })
