@@ -13,6 +13,8 @@ pub(super) const OPTIONS: &[&CStr] = &[
     c"-unroll-runtime=false",
     c"-unroll-allow-partial=false",
     c"-unroll-partial-threshold=200",
+    // The odd rounds go first, so that their state takes no registers in the main loop.
+    c"-unroll-runtime-epilog=false",
 ];
 
 /// Most calls into `core::fmt` are on paths that fold away, and optimising it is slow.
@@ -33,4 +35,5 @@ pub(super) fn run(machine: TargetMachine, module: Module) {
     passes::local_arrays::promote(machine, module);
     passes::bounds_checks::hoist(machine, module);
     machine.run(module, UNROLL);
+    passes::narrow_compares::narrow(module);
 }

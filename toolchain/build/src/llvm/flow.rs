@@ -31,6 +31,11 @@ impl Predicate {
         self.reorder([0, 1, 4, 5, 2, 3, 8, 9, 6, 7])
     }
 
+    /// Whether it takes no operand for a signed number.
+    pub fn is_unsigned(self) -> bool {
+        self.0 <= Self::ULE.0
+    }
+
     /// Whether it holds for equal operands.
     pub fn allows_equal(self) -> bool {
         matches!(self.0 - Self::EQ.0, 0 | 3 | 5 | 7 | 9)
@@ -52,6 +57,8 @@ impl Value {
         pub fn predicate(self) -> Predicate = LLVMGetICmpPredicate;
         /// Whether the operands of this `or` share no bit.
         pub fn is_disjoint(self) -> bool = LLVMGetIsDisjoint;
+        /// Whether the operand of this `zext` has its top bit clear.
+        pub fn is_non_negative(self) -> bool = LLVMGetNNeg;
         pub fn set_condition(self, condition: Value) = LLVMSetCondition;
         fn metadata(self, kind: u32) -> Option<Value> = LLVMGetMetadata;
         fn print(self) -> *const c_char = LLVMPrintValueToString;

@@ -90,6 +90,8 @@ impl Value {
         pub fn asm_has_side_effects(self) -> bool = LLVMGetInlineAsmHasSideEffects;
         /// This constant pointer, in another address space.
         pub fn cast_address_space(self, to: Type) -> Value = LLVMConstAddrSpaceCast;
+        fn as_constant_float(self) -> Option<Value> = LLVMIsAConstantFP;
+        fn raw_double(self, inexact: *mut u32) -> f64 = LLVMConstRealGetDouble;
         fn as_constant_int(self) -> Option<Value> = LLVMIsAConstantInt;
         fn zero_extended(self) -> u64 = LLVMConstIntGetZExtValue;
         fn raw_bytes(self, len: *mut usize) -> *const u8 = LLVMGetAsString;
@@ -115,6 +117,12 @@ impl Value {
     /// The value of a constant integer of up to 64 bits.
     pub fn as_u64(self) -> Option<u64> {
         self.as_constant_int().map(Self::zero_extended)
+    }
+
+    /// The value of a constant float.
+    pub fn as_f64(self) -> Option<f64> {
+        let mut inexact = 0;
+        Some(self.as_constant_float()?.raw_double(&raw mut inexact))
     }
 
     /// The contents of a constant byte array.

@@ -23,6 +23,7 @@ pub(super) mod line_tables;
 pub(super) mod local_arrays;
 pub(super) mod locals;
 pub(super) mod messages;
+pub(super) mod narrow_compares;
 pub(super) mod negation;
 pub(super) mod nulls;
 pub(super) mod offsets;
