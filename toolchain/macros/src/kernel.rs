@@ -156,11 +156,13 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
 fn body(signature: &Signature, parameters: &[Parameter], entry: &str) -> TokenStream {
     let address = |index| format_ident!("address_{index}", span = Span::mixed_site());
     let addresses: Vec<_> = (0..parameters.len()).map(address).collect();
-    let values = parameters.iter().zip(&addresses).map(|(Parameter { ty, .. }, address)| {
-        quote_spanned!(ty.span()=> ::cuda_std::abi::Probe::<#ty>::read(#address))
+    let [covered, general] = [true, false].map(|covered| {
+        parameters.iter().zip(&addresses).map(move |(Parameter { ty, .. }, address)| {
+            quote_spanned!(ty.span()=> ::cuda_std::abi::Probe::<#ty>::read(#address, #covered))
+        })
     });
     let (name, symbol) = (&signature.ident, symbol("body", entry, signature));
-    let types = parameters.iter().map(|it| &it.ty);
+    let types: Vec<_> = parameters.iter().map(|it| &it.ty).collect();
     quote! {
         // This compiles only if the kernel accepts borrows that end with the launch. One that asked
         // for `'a: 'static` could keep a buffer in a static.
@@ -176,7 +178,15 @@ fn body(signature: &Signature, parameters: &[Parameter], entry: &str) -> TokenSt
             #[allow(unused_imports)]
             use ::cuda_std::abi::Fallback as _;
             // SAFETY: the builder's entry passes the address of each argument.
-            unsafe { #name(#(#values),*) }
+            unsafe {
+                // The constant keeps a kernel without such outputs from being compiled twice.
+                if const { false #(|| ::cuda_std::abi::Probe::<#types>::FLAGS_AT.is_some())* } {
+                    if false #(|| ::cuda_std::abi::is_covered(#addresses, ::cuda_std::abi::Probe::<#types>::FLAGS_AT))* {
+                        return #name(#(#covered),*);
+                    }
+                }
+                #name(#(#general),*)
+            }
         }
     }
 }

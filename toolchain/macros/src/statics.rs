@@ -19,6 +19,11 @@ pub fn address_space(space: &Ident, item: &ItemStatic) -> Result<TokenStream> {
                        write `static mut NAME: [MaybeUninit<T>; N]`";
         return Err(Error::new_spanned(&item.ident, message));
     }
+    // Safe code would get a `&'static` into one thread's stack.
+    if space == "local" && matches!(item.mutability, StaticMutability::None) {
+        let message = "local memory ends with its thread: write `static mut`";
+        return Err(Error::new_spanned(&item.ident, message));
+    }
     // Safe code could write to it through a cell or an atomic.
     let ty = &item.ty;
     let read_only = (space == "constant").then(|| {

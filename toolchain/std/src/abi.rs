@@ -74,10 +74,28 @@ impl Shape {
 ///
 /// # Safety
 ///
-/// The type is laid out as `SHAPE` says, and every thread of a launch may hold the same value.
-pub unsafe trait Parameter {
+/// `read` takes what `SHAPE` describes, and every thread of a launch may hold the same value.
+pub unsafe trait Parameter: Sized {
     const SHAPE: Shape;
+
+    /// For an output that is shared out, the offset of the `u32` that holds [`COVERED`].
+    const FLAGS_AT: Option<usize> = None;
+
+    /// # Safety
+    ///
+    /// `address` holds an argument of this type, and `covered` is what the launch's outputs say.
+    #[inline(always)]
+    unsafe fn read(address: *const u8, _covered: bool) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { address.cast::<Self>().read() }
+    }
 }
+
+/// The top bit of an output's length or rows. The runtime sets it in all of a kernel's outputs or in
+/// none, to say that each thread has at most one element of each, at a position of under 31 bits that
+/// needs no other axis than the output has. A kernel has a copy of its code for such a launch, in
+/// which the loops over its outputs fold away.
+pub const COVERED: u32 = 1 << 31;
 
 macro_rules! parameters {
     ($kind:ident of $of:ty: $(impl$(<$generic:ident>)? for $ty:ty),*) => {$(
@@ -96,20 +114,35 @@ parameters!(Pointer of Self: impl<T> for *const T, impl<T> for *mut T, impl<T> f
 parameters!(Slice of T: impl<T> for &[T], impl<T> for *const [T], impl<T> for *mut [T]);
 parameters!(Slice of u8: impl for &str);
 
+/// Whether the argument at `address` is an output that says [`COVERED`].
+///
+/// # Safety
+///
+/// `flags_at` is the [`Parameter::FLAGS_AT`] of the argument's type.
+#[inline(always)]
+pub unsafe fn is_covered(address: *const u8, flags_at: Option<usize>) -> bool {
+    match flags_at {
+        // SAFETY: the caller's promise.
+        Some(at) => unsafe { address.add(at).cast::<u32>().read() & COVERED != 0 },
+        None => false,
+    }
+}
+
 /// Answers questions about a concrete `T`. An inherent item whose bounds hold is preferred to
 /// [`Fallback`]'s, which gives the effect of specialisation.
 pub struct Probe<T>(PhantomData<T>);
 
 impl<T: Parameter> Probe<T> {
     pub const SHAPE: Shape = T::SHAPE;
+    pub const FLAGS_AT: Option<usize> = T::FLAGS_AT;
 
     /// # Safety
     ///
-    /// `address` holds an argument of this type.
+    /// As for [`Parameter::read`].
     #[inline(always)]
-    pub unsafe fn read(address: *const u8) -> T {
+    pub unsafe fn read(address: *const u8, covered: bool) -> T {
         // SAFETY: the caller's promise.
-        unsafe { address.cast::<T>().read() }
+        unsafe { T::read(address, covered) }
     }
 }
 
@@ -126,12 +159,13 @@ impl<T: core::marker::Freeze> Probe<crate::Matrix<'_, T>> {
 pub trait Fallback<T> {
     const SHAPE: Shape = Shape::bytes::<T>();
     const READ_ONLY: bool = false;
+    const FLAGS_AT: Option<usize> = None;
 
     /// # Safety
     ///
     /// `address` holds an argument of this type.
     #[inline(always)]
-    unsafe fn read(address: *const u8) -> T
+    unsafe fn read(address: *const u8, _covered: bool) -> T
     where
         T: KernelParameter,
     {

@@ -41,19 +41,19 @@ impl<T> Layout<T> {
     }
 }
 
-/// Gives a type with a `layout` its size.
+/// Gives its size to a type that has a `Layout` at this path.
 macro_rules! extents {
-    () => {
+    ($($path:tt)*) => {
         /// The number of rows in the whole matrix.
         #[inline(always)]
         pub fn rows(&self) -> usize {
-            self.layout.rows as usize
+            self.$($path)*.rows as usize
         }
 
         /// The number of columns in the whole matrix.
         #[inline(always)]
         pub fn columns(&self) -> usize {
-            self.layout.columns as usize
+            self.$($path)*.columns as usize
         }
     };
 }
@@ -76,7 +76,7 @@ unsafe impl<T> Parameter for Matrix<'_, T> {
 }
 
 impl<'a, T> Matrix<'a, T> {
-    extents!();
+    extents!(layout);
 
     /// An element, or `None` outside the matrix.
     #[inline(always)]

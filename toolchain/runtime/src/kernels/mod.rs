@@ -122,11 +122,11 @@ impl Kernels {
     /// The simulator runs it at once and returns its panic or fault from here. A GPU returns them
     /// from the next call that waits for it.
     #[inline]
-    pub fn launch(&self, launch: Launch, call: Call<'_>) -> Result<()> {
-        self.enqueue(&launch, &call)
+    pub fn launch(&self, launch: Launch, mut call: Call<'_>) -> Result<()> {
+        self.enqueue(&launch, &mut call)
     }
 
-    fn enqueue(&self, launch: &Launch, call: &Call<'_>) -> Result<()> {
+    fn enqueue(&self, launch: &Launch, call: &mut Call<'_>) -> Result<()> {
         let (module, stream, kernel) = (&self.loaded.module, self.device.stream(), call.kernel());
         let context = stream.context();
         context.accept("a kernel", module.context)?;
@@ -138,6 +138,10 @@ impl Kernels {
             Allocation::acquire(stream, &access.region, access.writes)?;
         }
 
+        let [gx, gy, gz, bx, by, bz] =
+            [grid.x, grid.y, grid.z, block.x, block.y, block.z].map(|extent| extent as u32);
+        // SAFETY: the call is launched only here.
+        unsafe { call.fit([gx, gy, gz], [bx, by, bz]) };
         let mut parameters = SmallVec::<[*mut c_void; 32]>::new();
         for bytes in call.parameters() {
             parameters.push(bytes.cast_mut().cast());
@@ -147,8 +151,6 @@ impl Kernels {
             launch.shared_bytes as u32,
             parameters.as_mut_ptr(),
         );
-        let [gx, gy, gz, bx, by, bz] =
-            [grid.x, grid.y, grid.z, block.x, block.y, block.z].map(|extent| extent as u32);
         // SAFETY: the fingerprint shows that the call holds this function's parameters, and its
         // memory stays allocated and free of conflicting work until the stream is past the launch.
         let run = || unsafe {

@@ -6,6 +6,8 @@ use core::sync::atomic::AtomicU32;
 use smallvec::SmallVec;
 
 use super::Region;
+use super::cover::Cover;
+use crate::abi::COVERED;
 
 /// What the host knows of one kernel. `#[kernel]` makes a static of this type.
 #[derive(Debug)]
@@ -51,6 +53,8 @@ pub struct Call<'a> {
     starts: SmallVec<[u32; 16]>,
     accesses: SmallVec<[Access<'a>; 6]>,
     cooperative: bool,
+    /// Each output that is shared out, with the place of its flags among the words, in `u32`s.
+    outputs: SmallVec<[(Cover, u32); 4]>,
 }
 
 impl<'a> Call<'a> {
@@ -68,6 +72,7 @@ impl<'a> Call<'a> {
             starts: SmallVec::new(),
             accesses: SmallVec::new(),
             cooperative: false,
+            outputs: SmallVec::new(),
         }
     }
 
@@ -127,6 +132,34 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn is_cooperative(&self) -> bool {
         self.cooperative
+    }
+
+    /// Records that the kernel shares out an output, whose flags are `back` `u32`s from the end of the
+    /// words so far.
+    #[inline(always)]
+    pub(super) fn share_out(&mut self, cover: Cover, back: u32) {
+        self.outputs
+            .push((cover, 2 * self.words.len() as u32 - back));
+    }
+
+    /// Lets the kernel skip its loops over outputs, if this grid and block have a thread for each
+    /// element.
+    ///
+    /// # Safety
+    ///
+    /// The call is launched in no other shape.
+    #[inline]
+    pub unsafe fn fit(&mut self, grid: [u32; 3], block: [u32; 3]) {
+        if self
+            .outputs
+            .iter()
+            .all(|(cover, _)| cover.is_met(grid, block))
+        {
+            for &(_, at) in &self.outputs {
+                // SAFETY: the output's flags were written there.
+                unsafe { *self.words.as_mut_ptr().cast::<u32>().add(at as usize) |= COVERED };
+            }
+        }
     }
 
     /// The kernel to run.

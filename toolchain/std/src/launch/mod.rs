@@ -6,6 +6,7 @@
 
 mod arg;
 mod call;
+mod cover;
 mod views;
 
 pub use arg::{Arg, Memory, MemoryMut, Region};

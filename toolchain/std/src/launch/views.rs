@@ -1,49 +1,61 @@
 //! The host values that stand for outputs and matrices.
 
+use super::cover::Cover;
 use super::{Arg, Call, Memory, MemoryMut, Region};
 use crate::matrix::MAX_EXTENT;
 use crate::{Cells, Each, Each2d, Matrix, PerBlock, Tiles};
 
-macro_rules! slice_outputs {
-    ($($parameter:ty),*) => {$(
-        // SAFETY: the parameter is laid out as a slice, and the launch has the buffer to itself.
+macro_rules! slice_output {
+    ($parameter:ty $(, $cover:ident)?) => {
+        // SAFETY: the parameter is passed as a slice, and the launch has the buffer to itself.
         unsafe impl<'a, T, M: MemoryMut<'a, Item = T>> Arg<'a, fn($parameter)> for M {
-            #[inline]
+            #[inline(always)]
             unsafe fn pass(self, call: &mut Call<'a>) {
+                let region = self.region();
                 // SAFETY: the caller's promise.
-                unsafe { call.push_slice(self.region(), true) }
-            }
-        }
-    )*};
-}
-
-slice_outputs!(Each<T>, PerBlock<T>, Cells<T>);
-
-macro_rules! matrix {
-    ($parameter:ty, [$($size:ident),*], $memory:ident, writes: $writes:literal) => {
-        // SAFETY: the parameter is laid out as a `Layout`, and is written only if borrowed mutably.
-        unsafe impl<'a, T, M: $memory<'a, Item = T>, $(const $size: usize),*>
-            Arg<'a, fn($parameter)> for (M, [usize; 2])
-        {
-            #[inline]
-            unsafe fn pass(self, call: &mut Call<'a>) {
-                let region = self.0.region();
-                let [rows, columns] = extents(call, &region, self.1);
-                // SAFETY: the caller's promise.
-                unsafe {
-                    call.push(region.address);
-                    call.push(rows);
-                    call.push(columns);
-                }
-                call.touch(region, $writes);
+                unsafe { call.push_slice(region, true) };
+                $(
+                    // Only elements without a size can be so many, and the top bit is a flag.
+                    assert!(region.len <= isize::MAX as usize, "an output has under 2^63 elements");
+                    call.share_out(Cover::$cover(region.len as u64), 1);
+                )?
             }
         }
     };
 }
 
-matrix!(Matrix<T>, [], Memory, writes: false);
-matrix!(Each2d<T>, [], MemoryMut, writes: true);
-matrix!(Tiles<T, R, C>, [R, C], MemoryMut, writes: true);
+slice_output!(Each<T>, Threads);
+slice_output!(PerBlock<T>, Blocks);
+slice_output!(Cells<T>);
+
+macro_rules! matrix {
+    ($parameter:ty, [$($size:ident),*], $memory:ident, tile: $tile:expr) => {
+        // SAFETY: the parameter is passed as a `Layout`, and is written only if borrowed mutably.
+        unsafe impl<'a, T, M: $memory<'a, Item = T>, $(const $size: usize),*>
+            Arg<'a, fn($parameter)> for (M, [usize; 2])
+        {
+            #[inline(always)]
+            unsafe fn pass(self, call: &mut Call<'a>) {
+                let (region, tile): (_, Option<[u32; 2]>) = (self.0.region(), $tile);
+                let [rows, columns] = extents(call, &region, self.1);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    call.push(region.address);
+                    call.push(rows);
+                    if let Some(tile) = tile {
+                        call.share_out(Cover::Tiles([columns, rows], tile), 2);
+                    }
+                    call.push(columns);
+                }
+                call.touch(region, tile.is_some());
+            }
+        }
+    };
+}
+
+matrix!(Matrix<T>, [], Memory, tile: None);
+matrix!(Each2d<T>, [], MemoryMut, tile: Some([1, 1]));
+matrix!(Tiles<T, R, C>, [R, C], MemoryMut, tile: Some([C as u32, R as u32]));
 
 /// The sides of a matrix, checked against its buffer.
 #[inline]

@@ -11,16 +11,35 @@ use crate::thread;
 ///
 /// With `n` threads in the launch, the one of [`thread::rank`] `r` owns the elements `r`, `r + n`,
 /// `r + 2n` and so on. Any launch shape therefore covers the whole buffer, each element once.
-#[repr(C)]
 pub struct Each<'a, T> {
     start: NonNull<T>,
     len: usize,
+    /// See [`COVERED`](crate::abi::COVERED). It is a constant in each copy of a kernel.
+    pub(super) covered: bool,
     borrow: PhantomData<&'a mut [T]>,
 }
 
 // SAFETY: it is a pointer and a length, and each thread reaches different elements through it.
 unsafe impl<T> Parameter for Each<'_, T> {
     const SHAPE: Shape = Shape::slice::<T>();
+    const FLAGS_AT: Option<usize> = Some(12);
+
+    #[inline(always)]
+    unsafe fn read(address: *const u8, covered: bool) -> Self {
+        // SAFETY: the caller's promise.
+        let (start, len) = unsafe {
+            (
+                address.cast::<NonNull<T>>().read(),
+                address.cast::<usize>().add(1).read(),
+            )
+        };
+        Self {
+            start,
+            len: if covered { len as u32 as usize } else { len },
+            covered,
+            borrow: PhantomData,
+        }
+    }
 }
 
 impl<T> Each<'_, T> {
@@ -49,20 +68,12 @@ impl<'a, T> IntoIterator for Each<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> EachIter<'a, T> {
-        let (threads, grid) = (thread::block_dim(), thread::grid_dim());
-        // Most launches lie along x, and a short kernel feels the cost of the general case.
-        let (rank, count) = if threads.y | threads.z | grid.y | grid.z == 1 {
-            let before = |blocks: u32| blocks as usize * threads.x as usize;
-            (
-                before(thread::block_idx_x()) + thread::thread_idx_x() as usize,
-                before(grid.x),
-            )
-        } else {
-            core::hint::cold_path();
-            (opaque(thread::rank()), thread::count())
+        let rank = match self.covered {
+            true => thread::index_1d() as usize,
+            false => opaque(thread::rank()),
         };
         // SAFETY: each thread has its own rank, below the count.
-        unsafe { self.every(rank, count) }
+        unsafe { self.every(rank, thread::count()) }
     }
 }
 
@@ -76,7 +87,7 @@ impl<'a, T> Each<'a, T> {
     pub(super) unsafe fn every(self, first: usize, stride: usize) -> EachIter<'a, T> {
         EachIter {
             each: self,
-            next: opaque(first),
+            next: first,
             stride: opaque(stride),
         }
     }
@@ -98,7 +109,10 @@ impl<T> EachIter<'_, T> {
             return None;
         }
         // A length and a number of threads are both below 2^63.
-        self.next += self.stride;
+        self.next = match self.each.covered {
+            true => usize::MAX,
+            false => index + self.stride,
+        };
         // SAFETY: the index is in bounds.
         Some((index, unsafe { self.each.start.add(index) }))
     }

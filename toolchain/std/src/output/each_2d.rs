@@ -1,10 +1,8 @@
 //! A matrix whose elements the threads of a launch share out.
 
-use core::marker::PhantomData;
-
-use super::walk::Walk;
+use super::walk::{Shared, Walk};
 use crate::abi::{Parameter, Shape};
-use crate::matrix::{Layout, extents};
+use crate::matrix::extents;
 use crate::thread;
 
 /// A kernel's output matrix, of which each thread gets its own elements.
@@ -25,19 +23,22 @@ use crate::thread;
 ///     }
 /// }
 /// ```
-#[repr(C)]
-pub struct Each2d<'a, T> {
-    layout: Layout<T>,
-    borrow: PhantomData<&'a mut [T]>,
-}
+pub struct Each2d<'a, T>(Shared<'a, T>);
 
 // SAFETY: it is a `Layout`, and each thread reaches different elements through it.
 unsafe impl<T> Parameter for Each2d<'_, T> {
     const SHAPE: Shape = Shape::matrix::<T>();
+    const FLAGS_AT: Option<usize> = Shared::<T>::FLAGS_AT;
+
+    #[inline(always)]
+    unsafe fn read(address: *const u8, covered: bool) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { Shared::read(address, covered) })
+    }
 }
 
 impl<T> Each2d<'_, T> {
-    extents!();
+    extents!(0.layout);
 }
 
 impl<'a, T> IntoIterator for Each2d<'a, T> {
@@ -46,24 +47,20 @@ impl<'a, T> IntoIterator for Each2d<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Each2dIter<'a, T> {
-        let walk = Walk::new(self.layout, (1, 1), thread::thread_idx().into());
-        Each2dIter { each: self, walk }
+        Each2dIter(self.0.walk((1, 1), thread::thread_idx().into()))
     }
 }
 
 /// The elements of an [`Each2d`] that one thread owns, each with its `(row, column)`.
-pub struct Each2dIter<'a, T> {
-    each: Each2d<'a, T>,
-    walk: Walk,
-}
+pub struct Each2dIter<'a, T>(Walk<'a, T>);
 
 impl<'a, T> Iterator for Each2dIter<'a, T> {
     type Item = ((usize, usize), &'a mut T);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let layout = self.each.layout;
-        let (row, column) = self.walk.next(layout)?;
+        let layout = self.0.matrix.layout;
+        let (row, column) = self.0.next()?;
         let (row, column) = (row as usize, column as usize);
         // SAFETY: a walk stays inside the matrix, visits a position once, and meets no other thread's.
         Some(((row, column), unsafe { layout.at(row, column).as_mut() }))

@@ -2,6 +2,7 @@
 
 use super::{Each, EachIter};
 use crate::abi::{Parameter, Shape};
+use crate::hint::opaque;
 use crate::thread;
 
 /// A kernel's output buffer, of which each block gets its own elements.
@@ -22,12 +23,18 @@ use crate::thread;
 ///     }
 /// }
 /// ```
-#[repr(transparent)]
 pub struct PerBlock<'a, T>(Each<'a, T>);
 
 // SAFETY: it is a pointer and a length, and each thread reaches different elements through it.
 unsafe impl<T> Parameter for PerBlock<'_, T> {
-    const SHAPE: Shape = Shape::slice::<T>();
+    const SHAPE: Shape = Each::<T>::SHAPE;
+    const FLAGS_AT: Option<usize> = Each::<T>::FLAGS_AT;
+
+    #[inline(always)]
+    unsafe fn read(address: *const u8, covered: bool) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { Each::read(address, covered) })
+    }
 }
 
 impl<T> PerBlock<'_, T> {
@@ -50,8 +57,12 @@ impl<'a, T> IntoIterator for PerBlock<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> PerBlockIter<'a, T> {
+        let rank = match self.0.covered {
+            true => thread::block_idx_x() as usize,
+            false => opaque(thread::block_rank()),
+        };
         // SAFETY: each block has its own rank, below the count, and one thread uses its elements.
-        PerBlockIter(unsafe { self.0.every(thread::block_rank(), thread::block_count()) })
+        PerBlockIter(unsafe { self.0.every(rank, thread::block_count()) })
     }
 }
 

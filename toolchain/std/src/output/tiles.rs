@@ -1,10 +1,8 @@
 //! A matrix whose tiles the threads of a launch share out, a block at a time.
 
-use core::marker::PhantomData;
-
-use super::walk::Walk;
+use super::walk::{Shared, Walk};
 use crate::abi::{Parameter, Shape};
-use crate::matrix::{Layout, extents};
+use crate::matrix::extents;
 use crate::thread;
 
 /// A kernel's output matrix, of which each thread gets its own tiles of `R` rows and `C` columns.
@@ -29,11 +27,7 @@ use crate::thread;
 ///     }
 /// }
 /// ```
-#[repr(C)]
-pub struct Tiles<'a, T, const R: usize = 1, const C: usize = 1> {
-    layout: Layout<T>,
-    borrow: PhantomData<&'a mut [T]>,
-}
+pub struct Tiles<'a, T, const R: usize = 1, const C: usize = 1>(Shared<'a, T>);
 
 // SAFETY: it is a `Layout`, and each thread reaches different elements through it.
 unsafe impl<T, const R: usize, const C: usize> Parameter for Tiles<'_, T, R, C> {
@@ -42,10 +36,17 @@ unsafe impl<T, const R: usize, const C: usize> Parameter for Tiles<'_, T, R, C> 
         assert!(fits, "a tile has 1 to 1024 rows and columns");
         Shape::matrix::<T>()
     };
+    const FLAGS_AT: Option<usize> = Shared::<T>::FLAGS_AT;
+
+    #[inline(always)]
+    unsafe fn read(address: *const u8, covered: bool) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { Shared::read(address, covered) })
+    }
 }
 
 impl<T, const R: usize, const C: usize> Tiles<'_, T, R, C> {
-    extents!();
+    extents!(0.layout);
 }
 
 impl<'a, T, const R: usize, const C: usize> IntoIterator for Tiles<'a, T, R, C> {
@@ -54,16 +55,12 @@ impl<'a, T, const R: usize, const C: usize> IntoIterator for Tiles<'a, T, R, C> 
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        let walk = Walk::new(self.layout, (R as u32, C as u32), (0, 0, 0));
-        TilesIter { tiles: self, walk }
+        TilesIter(self.0.walk((R as u32, C as u32), (0, 0, 0)))
     }
 }
 
 /// The [`Tile`]s that one thread owns.
-pub struct TilesIter<'a, T, const R: usize, const C: usize> {
-    tiles: Tiles<'a, T, R, C>,
-    walk: Walk,
-}
+pub struct TilesIter<'a, T, const R: usize, const C: usize>(Walk<'a, T>);
 
 impl<'a, T, const R: usize, const C: usize> Iterator for TilesIter<'a, T, R, C> {
     type Item = Tile<'a, T, R, C>;
@@ -71,15 +68,15 @@ impl<'a, T, const R: usize, const C: usize> Iterator for TilesIter<'a, T, R, C> 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         Some(Tile {
-            block: self.walk.next(self.tiles.layout)?,
-            tiles: Tiles { ..self.tiles },
+            block: self.0.next()?,
+            matrix: Shared { ..self.0.matrix },
         })
     }
 }
 
 /// `R` rows and `C` columns of a matrix that belong to one thread.
 pub struct Tile<'a, T, const R: usize = 1, const C: usize = 1> {
-    tiles: Tiles<'a, T, R, C>,
+    matrix: Shared<'a, T>,
     block: (u32, u32),
 }
 
@@ -105,9 +102,9 @@ impl<T, const R: usize, const C: usize> Tile<'_, T, R, C> {
     #[track_caller]
     pub fn get_mut(&mut self, i: usize, j: usize) -> Option<&mut T> {
         let () = [[(); C]; R][i][j];
-        let (layout, (top, left)) = (self.tiles.layout, self.position());
+        let (layout, (top, left)) = (self.matrix.layout, self.position());
         let (row, column) = (top + i, left + j);
-        if !(layout.contains(row, column) & (thread::thread_idx_z() == 0)) {
+        if !(layout.contains(row, column) & (self.matrix.covered || thread::thread_idx_z() == 0)) {
             return None;
         }
         // SAFETY: the element is inside the matrix and this tile. Tiles do not overlap, and each is
