@@ -14,13 +14,14 @@ pub fn row_sums(input: Matrix<f32>, sums: PerBlock<f32>) {
             own += input[(row, column)];
         }
         partial[t].set(own);
+        thread::sync_threads();
 
         let mut half = ROW_SUMS_THREADS / 2;
         while half > 0 {
-            thread::sync_threads();
             if t < half {
                 partial[t].set(partial[t].get() + partial[t + half].get());
             }
+            thread::sync_threads();
             half /= 2;
         }
         if let Some(sum) = sum {

@@ -63,13 +63,14 @@ pub unsafe fn row_sums_raw(input: &[f32], sums: *mut f32, columns: u32) {
             column += THREADS as u32;
         }
         *partial.add(t) = own;
+        thread::sync_threads();
 
         let mut half = THREADS / 2;
         while half > 0 {
-            thread::sync_threads();
             if t < half {
                 *partial.add(t) += *partial.add(t + half);
             }
+            thread::sync_threads();
             half /= 2;
         }
         if t == 0 {
@@ -90,10 +91,11 @@ pub unsafe fn count_bytes_raw(bytes: &[u8], counts: *mut u32) {
     unsafe {
         *own.add(t) = 0;
         thread::sync_threads();
-        let mut i = thread::index_1d() as usize;
-        while i < bytes.len() {
-            Atomic::<u32>::from_ptr(own.add(bytes[i] as usize)).fetch_add(1, Relaxed);
-            i += (thread::grid_dim_x() * thread::block_dim_x()) as usize;
+        let threads = (thread::grid_dim_x() * thread::block_dim_x()) as usize;
+        core::hint::assert_unchecked(threads > 0);
+        for i in (thread::index_1d() as usize..bytes.len()).step_by(threads) {
+            let bin = own.add(*bytes.get_unchecked(i) as usize);
+            Atomic::<u32>::from_ptr(bin).fetch_add(1, Relaxed);
         }
         thread::sync_threads();
         Atomic::<u32>::from_ptr(counts.add(t)).fetch_add(*own.add(t), Relaxed);

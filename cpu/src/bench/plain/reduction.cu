@@ -6,10 +6,11 @@ extern "C" __global__ void reduction(const float* __restrict__ input, float* __r
     float own = 0;
     for (int column = t; column < columns; column += THREADS) own += input[row * columns + column];
     partial[t] = own;
+    __syncthreads();
 
     for (int half = THREADS / 2; half > 0; half /= 2) {
-        __syncthreads();
         if (t < half) partial[t] += partial[t + half];
+        __syncthreads();
     }
     if (t == 0) sums[row] = partial[0];
 }
