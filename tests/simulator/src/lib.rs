@@ -66,6 +66,8 @@ pub const PLANTED: &[Planted] = planted! {
         loop_steps_over_its_end loop_steps_over_its_end_mended;
 };
 
+static HOST: [u32; LEN] = [0; LEN];
+
 impl Planted {
     /// Runs the kernel with its bug, or its twin, and waits for it.
     pub fn run(&self, kernels: &Kernels, bug: bool) -> Result<()> {
@@ -76,7 +78,7 @@ impl Planted {
         let freed = device.upload(&host)?.as_slice().address();
         let [a, b, c] = [&input, &output, &fresh].map(|buffer| buffer.as_slice().address());
         let launch = Launch::new(2, 64).shared_bytes(256);
-        (self.launch)(kernels, launch, [a, b, c, freed, host.as_ptr() as u64], bug)?;
+        (self.launch)(kernels, launch, [a, b, c, freed, HOST.as_ptr() as u64], bug)?;
         device.synchronize()
     }
 }

@@ -35,13 +35,18 @@ macro_rules! copy {
     ($piece:ident, $to:expr, $from:expr) => {{
         let (to, from): (*mut T, *const T) = ($to, $from);
         #[cfg(target_os = "cuda")]
-        for at in 0..size_of::<T>() / Self::PIECE {
-            let at = at * Self::PIECE;
-            $piece(
-                to.byte_add(at).cast(),
-                from.byte_add(at).cast(),
-                Self::PIECE,
-            );
+        if const { size_of::<T>() == Self::PIECE } {
+            // LLVM would move the access out of a loop, and it would lose its source line.
+            $piece(to.cast(), from.cast(), Self::PIECE);
+        } else {
+            for at in 0..size_of::<T>() / Self::PIECE {
+                let at = at * Self::PIECE;
+                $piece(
+                    to.byte_add(at).cast(),
+                    from.byte_add(at).cast(),
+                    Self::PIECE,
+                );
+            }
         }
         #[cfg(not(target_os = "cuda"))]
         to.copy_from_nonoverlapping(from, 1);

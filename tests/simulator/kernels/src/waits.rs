@@ -77,10 +77,7 @@ pub unsafe fn plant_lock_never_released<const BUG: bool>(addresses: Addresses) {
 #[kernel(instances(loop_steps_over_its_end = <true>, loop_steps_over_its_end_mended = <false>))]
 pub unsafe fn plant_loop_steps_over_its_end<const BUG: bool>(addresses: Addresses) {
     let (m, _, i) = start(addresses);
-    let (mut at, end) = (0u64, u64::from(*m.input.add(if BUG { 7 } else { 8 })));
-    while core::hint::black_box(at) != end {
-        // Runaway
-        at += 2; // Runaway
-    }
-    *m.output.add(i) = at as u32;
+    let (mut evens, end) = ((0u64..).step_by(2), *m.input.add(if BUG { 7 } else { 8 }));
+    while core::hint::black_box(evens.next()) != Some(end.into()) {} // Runaway
+    *m.output.add(i) = end;
 }

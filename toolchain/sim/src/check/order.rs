@@ -71,6 +71,12 @@ impl Order {
         self.threads.get(lane).map(|thread| &thread.view)
     }
 
+    /// Whether floors express all that its threads know.
+    #[inline]
+    pub fn is_uniform(&self) -> bool {
+        self.threads.is_empty()
+    }
+
     fn thread(&mut self, lane: usize) -> &mut Thread {
         self.threads.resize_with(32, Thread::default);
         &mut self.threads[lane]

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use crate::Kind;
 use crate::isa::lanes::{Alu, Flow, Operands};
-use crate::machine::{Cx, Mask, Reg, Row, Src, Stop, lanes};
+use crate::machine::{Cx, Mask, Reg, Row, Src, lanes};
 
 /// The undefined part of one lane's value.
 #[derive(Clone, Copy, Default)]
@@ -104,24 +104,28 @@ impl Cx<'_> {
         poisons.details[row].get_or_insert_default()[lane] = poison;
     }
 
-    /// Fails if `src` is poisoned in an active lane. `usage` completes "the value ...".
-    pub fn require_defined(&self, src: Src, usage: &str) -> Result<(), Stop> {
-        match lanes(self.poisoned(src)).find(|&lane| self.poison(src, lane).bits != 0) {
-            Some(lane) => Err(self.poison_used(self.poison(src, lane), lane, usage)),
-            None => Ok(()),
+    /// Notes a fault if `src` is poisoned in an active lane. `usage` completes "the value ...".
+    pub fn require_defined(&mut self, src: Src, usage: &str) {
+        if let Some(lane) = lanes(self.poisoned(src)).find(|&lane| self.poison(src, lane).bits != 0)
+        {
+            self.use_poison(self.poison(src, lane), lane, usage);
         }
     }
 
-    /// Fails if `src`, which is being stored, came from a product that was still in flight.
-    pub fn require_delivered(&self, src: Src) -> Result<(), Stop> {
+    /// Notes a fault if `src`, which is being stored, came from a product that was still in flight.
+    pub fn require_delivered(&mut self, src: Src) {
         let early = |&lane: &usize| matches!(self.poison(src, lane).source, Source::Product(_));
-        match lanes(self.poisoned(src)).find(early) {
-            Some(lane) => Err(self.poison_used(self.poison(src, lane), lane, "is stored")),
-            None => Ok(()),
+        if let Some(lane) = lanes(self.poisoned(src)).find(early) {
+            self.use_poison(self.poison(src, lane), lane, "is stored");
         }
     }
 
-    pub fn poison_used(&self, poison: Poison, lane: usize, usage: &str) -> Stop {
+    /// Notes the fault in `Common::suspect`. From here on the cluster touches nothing that other
+    /// clusters could observe the order of.
+    pub fn use_poison(&mut self, poison: Poison, lane: usize, usage: &str) {
+        if self.common.suspect.is_some() {
+            return;
+        }
         let (kind, headline) = match poison.source {
             Source::Global => (
                 Kind::Uninitialized,
@@ -138,10 +142,11 @@ impl Cx<'_> {
             ),
         };
         let used = format!("the value {usage} in {}", self.describe_lane(lane));
-        self.report(kind, headline)
+        let report = self
+            .report(kind, headline)
             .at(self.launch.locate(poison.site), "the value is read here")
-            .at(self.launch.locate(self.site()), &used)
-            .into()
+            .at(self.launch.locate(self.site()), &used);
+        (self.common.suspect, self.common.has_turn) = (Some(report), false);
     }
 
     /// Runs an arithmetic operation in a warp that holds poison.

@@ -54,7 +54,13 @@ impl Operation {
         ty.mask()
             & match (self, ty.format()) {
                 (Self::Add, Some(Format::F64)) => {
-                    with_payload(f64::from_bits(old) + f64::from_bits(value), [value, old])
+                    // Global memory's adder passes a NaN on as it is.
+                    let nan = [value, old]
+                        .into_iter()
+                        .find(|&bits| global && f64::from_bits(bits).is_nan());
+                    nan.unwrap_or_else(|| {
+                        with_payload(f64::from_bits(old) + f64::from_bits(value), [old, value])
+                    })
                 }
                 (Self::Add, Some(format)) => {
                     let flush = |bits| format.flush(bits, global && format == Format::F32);
@@ -174,11 +180,11 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
                     _ if bits == 0 => {}
                     Operation::Exchange => poisons.push((row, lane, poison)),
                     Operation::CompareExchange if bits != ty.mask() => {}
-                    _ => return Err(cx.poison_used(poison, lane, "is updated atomically")),
+                    _ => cx.use_poison(poison, lane, "is updated atomically"),
                 }
                 let operand = cx.poison(operands[row], lane);
                 if operand.bits != 0 && global & one != 0 && expected.is_empty() {
-                    return Err(cx.poison_used(operand, lane, "is an atomic's operand"));
+                    cx.use_poison(operand, lane, "is an atomic's operand");
                 }
             }
             if expected

@@ -2,7 +2,7 @@
 
 use rustc_apfloat::Round;
 
-use super::float::{Style, with_payload};
+use super::float::Style;
 use super::lanes::{Flow, elementwise, scalar, vector};
 use super::number::{Format, NEAREST, ROUNDINGS, round_to_integer};
 use crate::program::{Decoded, Decoder};
@@ -60,27 +60,27 @@ fn between_floats(d: &mut Decoder, to: Ty, from: Ty, source: Format) -> Decoded 
     // `.ftz` concerns `f32` values only.
     let flushes = style.ftz && source == Format::F32;
     style.ftz &= target == Format::F32;
+    let is_ftz = flushes || style.ftz;
     let is_copy = source == target && whole.is_none() && style.is_plain();
+    let step = if target == Format::TF32 { 1 << 13 } else { 1 };
     let each = move |a: u64| {
         let value = source.decode(source.flush(a, flushes));
         let value = whole.map_or(value, |round| round_to_integer(value, round));
         style.output(match (source, target) {
             _ if is_copy => a,
-            (Format::BF16, Format::F32) => a << 16,
-            (Format::F64, Format::F64) => with_payload(value, [a]),
-            (Format::F64, Format::F32) if value.is_nan() => (value as f32).to_bits().into(),
-            _ if value.is_nan() => target.encode(value, round),
-            _ => {
-                let (bits, step) = (
-                    target.encode(value, round),
-                    if target == Format::TF32 { 1 << 13 } else { 1 },
-                );
-                if finite && bits & !target.sign() == target.infinity() {
-                    bits - step
-                } else {
-                    bits
-                }
+            (Format::BF16, Format::F32) if !is_ftz => a << 16,
+            (Format::F32, Format::F64) if value.is_nan() && is_ftz => {
+                source.nan_as(source.nan(), target)
             }
+            (Format::F64, _) | (_, Format::F64) if value.is_nan() => source.nan_as(a, target),
+            (_, Format::TF32) if value.is_nan() && round == Round::NearestTiesToAway => {
+                (a & !(step - 1)) - step * u64::from(finite)
+            }
+            _ if value.is_nan() => target.nan(),
+            _ => match target.encode(value, round) {
+                bits if finite && bits & !target.sign() == target.infinity() => bits - step,
+                bits => bits,
+            },
         })
     };
     let (to_bits, from_bits, mask) = (

@@ -151,10 +151,18 @@ pub fn rounded(d: &mut Decoder) -> Decoded {
             format.fused(a, b, c, round)
         }),
     };
+    let scales = matches!(d.opcode, "mul" | "div" | "fma" | "mad");
     let fast = native(d.opcode, format).filter(|_| style.is_plain() && round == NEAREST);
     let kernel = fast.unwrap_or_else(|| {
         style.kernel(move |values| {
             let bits = exact(format, values, round);
+            if style.ftz && scales && bits & !format.sign() == format.least_normal() {
+                // It is flushed if it got here only by rounding as a subnormal, which twice it does not.
+                let doubled = exact(format, [2.0 * values[0], values[1], 2.0 * values[2]], round);
+                if doubled & !format.sign() < 2 * format.least_normal() {
+                    return bits & format.sign();
+                }
+            }
             if format != Format::F64 {
                 return bits;
             }

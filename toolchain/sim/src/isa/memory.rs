@@ -347,12 +347,16 @@ pub fn load(d: &mut Decoder) -> Decoded {
     transfer.finish(d)?;
     let size = transfer.ty.bytes().min(8) as usize;
     d.run(move |cx| {
+        if transfer.ordering.is_none() && cx.load_plain(&address, transfer.ty, &rows)? {
+            return Ok(Step::Next);
+        }
         let addresses = address.get(cx);
         let Some((places, strong)) = &mut transfer.access(cx, &addresses, 0)? else {
             return Ok(Step::AwaitTurn);
         };
         let tracked = *strong & places.tracked;
-        if tracked != 0 && size == 4 && rows.len() == 1 {
+        let is_atomic = transfer.ordering.is_some_and(|ordering| ordering.is_stated);
+        if is_atomic && tracked != 0 && size == 4 && rows.len() == 1 {
             // An atomic on a byte starts by loading its word, of which the rest may be unwritten.
             // SAFETY: there is a flag for each byte of the access.
             let flags = unsafe { gather(&places.written, tracked, 0, size) };
@@ -393,14 +397,14 @@ pub fn store(d: &mut Decoder) -> Decoded {
             return Ok(Step::AwaitTurn);
         };
         for (at, &src) in rows.iter().enumerate() {
-            cx.require_delivered(src)?;
+            cx.require_delivered(src);
             for lane in lanes(cx.poisoned(src)).filter(|&lane| is_global(addresses[lane])) {
                 // Copying part of a struct is no use of it, but storing a result is.
                 let poison = cx.poison(src, lane);
                 if poison.bits != 0 && poison.computed
                     || poison.bits == src.mask() && !may_be_padding && !is_heap(addresses[lane])
                 {
-                    return Err(cx.poison_used(poison, lane, "is stored to global memory"));
+                    cx.use_poison(poison, lane, "is stored to global memory");
                 }
             }
             // SAFETY: the rows make up the access.

@@ -80,6 +80,23 @@ impl Format {
         }
     }
 
+    /// A NaN of this format in another, made quiet, with its sign and the top of its payload.
+    pub fn nan_as(self, bits: u64, to: Self) -> u64 {
+        let payload = (bits << (64 - self.layout().1) | 1 << 63) >> (64 - to.layout().1);
+        to.infinity()
+            | payload
+            | if bits & self.sign() == 0 {
+                0
+            } else {
+                to.sign()
+            }
+    }
+
+    /// The bits of the least normal number.
+    pub fn least_normal(self) -> u64 {
+        1 << self.layout().1
+    }
+
     /// The bits of infinity, or for the format that lacks it those of NaN.
     pub fn infinity(self) -> u64 {
         if self == Self::E4M3 {
@@ -90,7 +107,7 @@ impl Format {
     }
 
     pub fn is_subnormal(self, bits: u64) -> bool {
-        (1..1 << self.layout().1).contains(&(bits & (self.sign() - 1)))
+        (1..self.least_normal()).contains(&(bits & (self.sign() - 1)))
     }
 
     /// Replaces a subnormal with zero if `ftz` says so.

@@ -69,13 +69,13 @@ pub struct Places {
 }
 
 /// A variable or an allocation.
-struct Region {
-    base: u64,
-    len: u64,
-    data: *mut u8,
-    written: Option<*mut u8>,
+pub(super) struct Region {
+    pub base: u64,
+    pub len: u64,
+    pub data: *mut u8,
+    pub written: Option<*mut u8>,
     /// The distance between lanes' copies, for local memory.
-    stride: usize,
+    pub stride: usize,
     owner: Owner,
 }
 
@@ -198,7 +198,7 @@ impl Cx<'_> {
     }
 
     #[inline]
-    fn region(&mut self, address: u64, intent: Intent) -> Option<Region> {
+    pub(super) fn region(&mut self, address: u64, intent: Intent) -> Option<Region> {
         let writes = intent.flags & WRITE != 0;
         let private = |base, len, data, stride| Region {
             base,
@@ -266,7 +266,7 @@ impl Cx<'_> {
 
     /// Looks for races.
     #[inline]
-    fn record(
+    pub(super) fn record(
         &mut self,
         region: &Region,
         addresses: &Row,
@@ -287,6 +287,18 @@ impl Cx<'_> {
             site: self.site(),
             thread: 0,
             flags: intent.flags,
+        };
+        // Of neighbouring lanes that read one address and know the same, the outer two stand for all.
+        let mask = if intent.flags == 0 && intent.agent.is_none() && order.is_uniform() {
+            let repeats = mask
+                & mask << 1
+                & vectorized(
+                    #[inline(always)]
+                    || lanes_where(|lane| addresses[lane] == addresses[lane.saturating_sub(1)]),
+                );
+            mask & !(repeats & repeats >> 1)
+        } else {
+            mask
         };
         let (block_floor, warp_floor) = (block.floor, order.floor);
         let accessor = |lane: usize| {

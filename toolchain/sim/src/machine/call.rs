@@ -55,7 +55,7 @@ impl Cx<'_> {
         call: &Call,
         deadline: u64,
     ) -> Result<(), Stop> {
-        self.require_defined(call.target, "is called")?;
+        self.require_defined(call.target, "is called");
         let (module, caller) = (&*self.launch.kernel.module, self.frame);
         let targets = self.by_value(call.target);
         let function_at = |address: u64| {
@@ -133,7 +133,7 @@ impl Cx<'_> {
             let state = if self.common.executed < deadline {
                 State::Ready
             } else {
-                State::Yielded
+                State::Yielded(self.site())
             };
             let callee = self.split(group, mask, entry);
             callee.callers.push(caller);

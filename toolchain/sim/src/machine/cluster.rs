@@ -47,6 +47,9 @@ pub struct Common {
     /// Whether no other cluster is running. What other clusters could observe the order of, such as
     /// an atomic on global memory, waits for this, and so runs come out the same every time.
     pub has_turn: bool,
+    /// A use of unwritten memory. The cluster runs on briefly, since if the write comes next, the
+    /// race between the two is the better report.
+    pub suspect: Option<Report>,
     pub barrier: ClusterBarrier,
     /// By canonical address.
     pub mbarriers: FxHashMap<u64, Mbarrier>,
@@ -127,7 +130,7 @@ impl Cluster {
             let (rank, index) = (at / per_block, (at % per_block) as u16);
             let mask = u32::MAX >> (32 - (threads - 32 * u32::from(index)).min(32));
             let pc = function.entry.expect("a kernel is defined");
-            registers.clear();
+            registers.resize(0, [0; 32]);
             local.clear();
             groups.push(Group {
                 mask,
@@ -150,14 +153,24 @@ impl Cluster {
         }
     }
 
-    /// Gives each warp a turn, again and again.
     pub fn run(&mut self, launch: &Launch) -> Result<Pause, Stop> {
+        match (self.run_rounds(launch), self.common.suspect.take()) {
+            (Err(Stop::Fault(report)), _) if report.kind() == Kind::Race => {
+                Err(Stop::Fault(report))
+            }
+            (outcome, None) | (outcome @ Err(Stop::Watch(_)), _) => outcome,
+            (_, Some(suspect)) => Err(suspect.into()),
+        }
+    }
+
+    /// Gives each warp a turn, again and again.
+    fn run_rounds(&mut self, launch: &Launch) -> Result<Pause, Stop> {
         let (mut polls, mut stillness) = (0, Stillness::default());
         let budget = self.common.executed.saturating_add(launch.budget);
         self.common.awaits_turn = false;
         // A cluster after one that faulted no longer matters.
         while self.number <= launch.first_fault.load(Relaxed) {
-            let before = self.common.executed;
+            let (before, is_last) = (self.common.executed, self.common.suspect.is_some());
             for warp in self.warps.iter_mut().filter(|warp| !warp.groups.is_empty()) {
                 warp.groups
                     .iter_mut()
@@ -177,7 +190,7 @@ impl Cluster {
                     return Ok(Pause::Waiting);
                 }
             }
-            if self.warps.iter().all(|warp| warp.groups.is_empty()) {
+            if is_last || self.warps.iter().all(|warp| warp.groups.is_empty()) {
                 break;
             }
             polls += u32::from(std::mem::take(&mut self.common.polled_global));
@@ -201,7 +214,7 @@ impl Cluster {
         let mut hasher = FxHasher::default();
         self.common.changes.hash(&mut hasher);
         for warp in &self.warps {
-            (&warp.groups, &warp.registers, &warp.local, warp.carry).hash(&mut hasher);
+            (&warp.groups, &*warp.registers, &warp.local, warp.carry).hash(&mut hasher);
         }
         hasher.finish()
     }
@@ -226,10 +239,10 @@ impl Cluster {
         let mut places = BTreeMap::new();
         for warp in &self.warps {
             for group in &warp.groups {
-                let key = (
-                    group.state == State::Blocked,
-                    group.frame.site(&launch.kernel.module, group.pc),
-                );
+                let key = match group.state {
+                    State::Yielded(site) => (false, site),
+                    _ => (true, group.frame.site(&launch.kernel.module, group.pc)),
+                };
                 let example = (
                     self.blocks[warp.rank].number,
                     warp.index * 32 + first(group.mask) as u16,

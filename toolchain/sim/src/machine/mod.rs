@@ -5,6 +5,8 @@ mod access;
 mod call;
 mod cluster;
 mod launch;
+mod plain;
+mod rows;
 mod schedule;
 mod warp;
 mod watch;
@@ -14,6 +16,7 @@ use rustc_hash::FxHashMap;
 pub use self::access::{Intent, Places, is_global};
 pub use self::cluster::{Block, Common};
 pub use self::launch::{Launch, Shape};
+pub use self::rows::Rows;
 pub use self::warp::{Frame, Warp};
 use crate::check::order::Published;
 use crate::isa::lanes::{Alu, blend, vectorized};
@@ -212,6 +215,9 @@ impl Cx<'_> {
     /// the operation lets other threads run: those of other blocks too, if it is `global`.
     pub fn poll(&mut self, mask: Mask, global: bool) {
         self.warp.polling |= mask;
+        if mask != 0 {
+            self.warp.poll_site = self.site();
+        }
         self.common.polled_global |= global && mask != 0;
     }
 

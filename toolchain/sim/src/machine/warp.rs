@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cx, Mask, Row, Step, Stop, first, lanes, lanes_where};
+use super::{Cx, Mask, Rows, Step, Stop, first, lanes, lanes_where};
 use crate::Kind;
 use crate::check::order::Order;
 use crate::check::poison::Poisons;
@@ -50,8 +50,8 @@ impl Frame {
 pub enum State {
     Ready,
     Blocked,
-    /// In a loop, and giving way until the warp's next turn.
-    Yielded,
+    /// In a loop, and giving way until the warp's next turn. It has the site to blame for that.
+    Yielded(u32),
 }
 
 #[derive(Clone, Hash)]
@@ -87,12 +87,14 @@ pub struct Warp {
     pub present: Mask,
     /// Those of them that have not exited.
     pub live: Mask,
-    pub registers: Vec<Row>,
+    pub registers: Rows,
     /// Each lane's local memory, one after another.
     pub local: Vec<u8>,
     pub groups: Vec<Group>,
     /// The lanes that have polled since they last yielded.
     pub polling: Mask,
+    /// Where the last poll was.
+    pub poll_site: u32,
     /// Each lane's carry flag.
     pub carry: Mask,
     pub exchange: Exchange,
@@ -156,7 +158,7 @@ impl Cx<'_> {
             (self.pc, self.mask) = (group.pc, group.mask);
             if let Some((predicate, negated)) = op.guard {
                 if self.warp.poisons.any() {
-                    self.require_defined(predicate.with_width(1), "decides a branch")?;
+                    self.require_defined(predicate.with_width(1), "decides a branch");
                 }
                 self.mask = self.test(predicate) ^ if negated { group.mask } else { 0 };
             }
@@ -169,9 +171,9 @@ impl Cx<'_> {
                 Action::Alu(alu) => self.run_alu(alu),
                 Action::Run { run, uses } => {
                     if self.warp.poisons.any() {
-                        uses.iter().try_for_each(|&src| {
-                            self.require_defined(src, "is an address or an operand")
-                        })?;
+                        for &src in uses {
+                            self.require_defined(src, "is an address or an operand");
+                        }
                     }
                     match run(self)? {
                         Step::Next | Step::Block(0) => {}
@@ -196,7 +198,7 @@ impl Cx<'_> {
                     return Ok(());
                 }
                 Action::Switch { index, targets } => {
-                    self.require_defined(*index, "decides a branch")?;
+                    self.require_defined(*index, "decides a branch");
                     for (index, mask) in self.by_value(*index) {
                         let Some(&target) = targets.get(index as usize) else {
                             let what = format!("takes target {index} of {}", targets.len());
@@ -235,8 +237,13 @@ impl Cx<'_> {
         if target > self.pc || self.warp.polling & mask == 0 && self.common.executed < deadline {
             return State::Ready;
         }
+        let polled = self.warp.polling & mask != 0;
         self.warp.polling &= !mask;
-        State::Yielded
+        State::Yielded(if polled {
+            self.warp.poll_site
+        } else {
+            self.site()
+        })
     }
 
     /// The distinct values of `src` in the active lanes, each with its lanes.

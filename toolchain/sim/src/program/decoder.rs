@@ -45,18 +45,27 @@ pub struct Address {
 
 impl Address {
     /// Each lane's generic address.
-    #[inline(always)]
     pub fn get(&self, cx: &Cx) -> Row {
+        vectorized(
+            #[inline(always)]
+            || self.get_inline(cx),
+        )
+    }
+
+    /// The same, for a caller that is [`vectorized`] itself.
+    #[inline(always)]
+    pub fn get_inline(&self, cx: &Cx) -> Row {
         let (base, window) = (cx.read(self.base), self.space.window());
         let keep = if window == 0 {
             self.base.mask()
         } else {
             u32::MAX.into()
         };
-        vectorized(
-            #[inline(always)]
-            || std::array::from_fn(|lane| base[lane].wrapping_add(self.offset) & keep | window),
-        )
+        let mut addresses = [0; 32];
+        for lane in 0..32 {
+            addresses[lane] = base[lane].wrapping_add(self.offset) & keep | window;
+        }
+        addresses
     }
 }
 

@@ -91,8 +91,9 @@ impl Loader {
     /// The number of a constant row.
     pub fn constant(&mut self, value: u64) -> u32 {
         *self.constants.entry(value).or_insert_with(|| {
-            self.module.constants.push([value; 32]);
-            self.module.constants.len() as u32 - 1
+            let index = self.module.constants.len();
+            self.module.constants.resize(index + 1, [value; 32]);
+            index as u32
         })
     }
 

@@ -15,7 +15,7 @@ pub use self::kernel::Kernel;
 pub use self::scope::Symbol;
 use crate::isa::lanes::Alu;
 use crate::isa::system::Builtin;
-use crate::machine::{Cx, Row, Src, Step, Stop};
+use crate::machine::{Cx, Rows, Src, Step, Stop};
 use crate::memory::{self, Allocation};
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Module {
     /// Where each operation came from.
     pub sources: Vec<Source>,
     /// Immediate operands, repeated for each lane so that they read like registers.
-    pub constants: Vec<Row>,
+    pub constants: Rows,
     pub functions: Vec<Function>,
     pub files: FxHashMap<u32, String>,
     pub globals: FxHashMap<String, Arc<Allocation>>,

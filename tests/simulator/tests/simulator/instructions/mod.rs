@@ -1,6 +1,6 @@
 //! Each arithmetic instruction gives the GPU's bits.
 //!
-//! `h100.txt` holds a digest of the GPU's results for each form, so that a machine with no GPU
+//! `sm_90.txt` holds a digest of the GPU's results for each form, so that a machine with no GPU
 //! checks against them too. After changing the forms, run the GPU test with `WARPSMITH_DIGESTS` set
 //! to the path to write that file to.
 
@@ -20,7 +20,6 @@ fn results(driver: Driver, forms: &[Form]) -> Vec<Vec<u64>> {
         .enumerate()
         .map(|(at, form)| form.kernel(&format!("k{at}")));
     let ptx = HEADER.to_string() + &kernels.collect::<String>();
-    std::fs::write("/tmp/simt_forms.ptx", &ptx).ok(); // TEMP
     let module = driver.load(&ptx).unwrap();
     let run = |(at, form)| {
         let mut rows = operands(form);
@@ -72,7 +71,7 @@ fn agree(form: &Form, ours: u64, theirs: u64) -> bool {
 fn results_match_those_recorded_on_a_gpu() {
     let forms = forms::all();
     let ours = digests(&forms, &results(Driver::SIMULATOR, &forms));
-    let recorded: Vec<&str> = include_str!("h100.txt").split_inclusive('\n').collect();
+    let recorded: Vec<&str> = include_str!("sm_90.txt").split_inclusive('\n').collect();
     assert_eq!(ours.len(), recorded.len(), "the forms have changed");
     let wrong: String = ours
         .iter()
@@ -94,14 +93,6 @@ fn results_match_the_gpu() {
     );
     if let Some(path) = std::env::var_os("WARPSMITH_DIGESTS") {
         std::fs::write(path, digests(&forms, &theirs).concat()).unwrap();
-        std::fs::write(
-            std::env::var("WARPSMITH_DIGESTS").unwrap() + ".bin",
-            theirs
-                .iter()
-                .flat_map(|v| v[..1600].iter().flat_map(|w| w.to_le_bytes()))
-                .collect::<Vec<u8>>(),
-        )
-        .unwrap(); // TEMP
     }
     let mut wrong = String::new();
     for ((form, ours), theirs) in forms.iter().zip(ours).zip(theirs) {

@@ -101,7 +101,7 @@ pub fn store(d: &mut Decoder) -> Decoded {
     together(d, move |cx| {
         let mut rows = [Piece::ZEROS; 32];
         for (matrix, &register) in registers.iter().enumerate() {
-            cx.require_delivered(register)?;
+            cx.require_delivered(register);
             for (lane, byte) in (0..32).flat_map(|lane| (0..4).map(move |byte| (lane, byte))) {
                 let (row, at) = form.place(matrix, lane, byte);
                 rows[row].data[at] = cx.read(register)[lane].to_le_bytes()[byte];
