@@ -86,7 +86,8 @@ pub fn rank() -> usize {
 /// The number of threads in the launch.
 #[inline(always)]
 pub fn count() -> usize {
-    block_count() * block_size() as usize
+    // It is the step of grid-wide loops, which would otherwise keep its factors in registers.
+    crate::hint::opaque(block_count() * block_size() as usize)
 }
 
 /// [`rank`] in 32 bits, for launches of up to 2^32 threads.

@@ -7,5 +7,6 @@ mod commands;
 mod costs;
 mod crates;
 mod errors;
+mod optimiser;
 mod scratch;
 mod setup;

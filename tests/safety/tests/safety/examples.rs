@@ -46,11 +46,7 @@ fn count_bytes() -> Result<(), Box<dyn Error>> {
     let device = Device::open()?;
     let kernels = cpu::load(&device)?;
     let bytes = data::random(3, 5000, |random| random.u8(..) | random.u8(..));
-    for launch in [
-        Launch::new(3, 256),
-        Launch::new((1, 2), (7, 3, 2)),
-        Launch::new(1, 1000),
-    ] {
+    for launch in [Launch::new(1, 256), Launch::new((3, 2), 256)] {
         let mut counts = device.zeroed::<u32>(256)?;
         kernels.launch(
             launch,

@@ -88,7 +88,7 @@ impl<'a, T> Each<'a, T> {
         EachIter {
             each: self,
             next: first,
-            stride: opaque(stride),
+            stride,
         }
     }
 }

@@ -62,7 +62,7 @@ impl<'a, T> IntoIterator for PerBlock<'a, T> {
             false => opaque(thread::block_rank()),
         };
         // SAFETY: each block has its own rank, below the count, and one thread uses its elements.
-        PerBlockIter(unsafe { self.0.every(rank, thread::block_count()) })
+        PerBlockIter(unsafe { self.0.every(rank, opaque(thread::block_count())) })
     }
 }
 
