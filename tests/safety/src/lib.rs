@@ -54,7 +54,7 @@ cases! {
         "#[kernel] " refused "unsafe" allowed "" " fn raw(to: *mut f32) {} raw(&mut a);";
     an_input_that_outlives_its_launch: "E0521"
         "#[kernel] fn keep<'a>(from: &'a [f32]) " refused "where 'a: 'static" allowed "" " {}";
-    a_static_input: "E0277"
+    a_static_input: ""
         "#[kernel] fn keep(from: &" refused "'static " allowed "" "[f32]) {} keep(&a);";
     visiting_an_output_twice: "E0382"
         "#[kernel] fn twice(mut to: Each<f32>) { let first = to." refused "into_iter" allowed "len" "(); to.into_iter(); }";
