@@ -5,8 +5,10 @@ mod doctor;
 mod inspect;
 mod kernels;
 mod new;
+mod profile;
 mod project;
 mod sanitize;
+mod sources;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -25,6 +27,8 @@ enum Command {
     Clippy(kernels::Clippy),
     /// Show one kernel's code beside its Rust lines, and what it costs
     Inspect(inspect::Inspect),
+    /// Count uncoalesced accesses, bank conflicts and divergence by line, with no GPU
+    Profile(profile::Profile),
     /// Run the host program: `run --help` says what it can do
     Run(Forwarded),
     /// Time the kernels beside their peers: `bench --help` says how
@@ -52,6 +56,7 @@ impl Command {
             Self::New(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Sanitize(command) => command.run(),
+            Self::Profile(command) => command.run(),
             Self::Doctor => doctor::run(),
             Self::Clippy(command) => command.run(),
             Self::Bundle(command) => command.run(),

@@ -22,11 +22,17 @@ pub(crate) fn root() -> Result<PathBuf> {
     Ok(found.unwrap_or(&current).to_owned())
 }
 
-/// Becomes the optimised host program, running `subcommand`.
-pub(crate) fn run_host_program(subcommand: &str, arguments: &[OsString]) -> Result<()> {
+/// The optimised host program, running `subcommand`.
+pub(crate) fn host_program(subcommand: &str) -> Result<Command> {
     let mut cargo = cargo();
     cargo
         .args(["run", "--release", "--manifest-path"])
         .arg(root()?.join("cpu/Cargo.toml"));
-    Err(cargo.args(["--", subcommand]).args(arguments).exec()).context("cannot run cargo")
+    cargo.args(["--", subcommand]);
+    Ok(cargo)
+}
+
+/// Becomes the host program.
+pub(crate) fn run_host_program(subcommand: &str, arguments: &[OsString]) -> Result<()> {
+    Err(host_program(subcommand)?.args(arguments).exec()).context("cannot run cargo")
 }

@@ -1,6 +1,7 @@
 //! The ladder's steps, and each plan of the product on CUDA cores, on either device.
 
 mod plans;
+mod profile;
 mod steps;
 
 use std::sync::LazyLock;

@@ -7,27 +7,7 @@ use std::path::PathBuf;
 
 use cuda_builder::SourceLine;
 
-/// The source files that have been read.
-#[derive(Default)]
-pub(super) struct Sources(HashMap<PathBuf, String>);
-
-impl Sources {
-    /// `file:line`, then that line's text.
-    pub(super) fn quote(&mut self, SourceLine { file, line }: &SourceLine) -> String {
-        let read = |file: &PathBuf| std::fs::read_to_string(file).unwrap_or_default();
-        let text = self.0.entry(file.clone()).or_insert_with_key(read);
-        let text = text
-            .lines()
-            .nth(*line as usize - 1)
-            .unwrap_or_default()
-            .trim();
-        let here = std::env::current_dir().unwrap_or_default();
-        format!(
-            "{}:{line}  {text}",
-            file.strip_prefix(here).unwrap_or(file).display()
-        )
-    }
-}
+use crate::sources::Sources;
 
 /// The PTX of the entry `kernel`.
 pub(super) fn ptx(module: &str, kernel: &str, sources: &mut Sources) -> String {

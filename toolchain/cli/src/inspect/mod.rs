@@ -11,7 +11,7 @@ use cuda_builder::{Compiled, Kernel, Resources};
 
 use crate::kernels::Kernels;
 use crate::project;
-use listing::Sources;
+use crate::sources::Sources;
 
 #[derive(clap::Args)]
 pub(crate) struct Inspect {

@@ -107,6 +107,9 @@ impl Cx<'_> {
         mask: Mask,
         intent: Intent,
     ) -> Result<(), Stop> {
+        if let (Some(profile), None, None) = (&self.launch.profile, intent.agent, intent.issuer) {
+            self.count_access(profile, addresses, mask, intent.size);
+        }
         let (mut rest, size) = (mask, intent.size as u64);
         while rest != 0 {
             let lane = first(rest);

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 use super::Stop;
+use super::profile::Profile;
 use super::watch::Watched;
 use crate::check::order::Published;
 use crate::check::view::FIRST_AGENT;
@@ -76,6 +77,7 @@ pub struct Launch<'a> {
     pub limits: Limits,
     pub context: usize,
     pub checks: bool,
+    pub profile: Option<Profile>,
     pub(super) budget: u64,
     pub(super) threads: usize,
     /// What `printf` has printed.
@@ -118,6 +120,7 @@ impl<'a> Launch<'a> {
                 limits,
                 context,
                 checks,
+                profile: Profile::if_asked(),
                 budget,
                 threads,
                 output,
@@ -128,23 +131,23 @@ impl<'a> Launch<'a> {
                 blocks_raced,
             };
             let outcome = launch.schedule();
-            watch = launch.watch;
+            watch = launch.watch.clone();
             match outcome {
                 Err(Stop::Watch(base)) => {
                     watch.take_if(|watched| watched.len() == MAX_RESTARTS);
                     watch.iter_mut().for_each(|watched| watched.push(base));
                 }
-                Err(_) if threads > 1 && launch.blocks_raced.into_inner() => threads = 1,
+                Err(_) if threads > 1 && launch.blocks_raced.load(Relaxed) => threads = 1,
                 outcome => {
                     let mut stdout = std::io::stdout().lock();
                     // Like a GPU's, the output is lost if nobody listens.
                     let _ = stdout
-                        .write_all(&launch.output.into_inner().unwrap())
+                        .write_all(&launch.output.lock().unwrap())
                         .and_then(|()| stdout.flush());
                     return if let Err(Stop::Fault(report)) = outcome {
                         Err(*report)
                     } else {
-                        Ok(())
+                        launch.profile.iter().try_for_each(|it| it.save(&launch))
                     };
                 }
             }

@@ -7,6 +7,7 @@ mod cluster;
 mod launch;
 mod plain;
 mod rows;
+mod profile;
 mod schedule;
 mod warp;
 mod watch;

@@ -161,6 +161,9 @@ impl Cx<'_> {
                     self.require_defined(predicate.with_width(1), "decides a branch");
                 }
                 self.mask = self.test(predicate) ^ if negated { group.mask } else { 0 };
+                if let (Some(profile), Action::Branch(_)) = (&self.launch.profile, &op.action) {
+                    self.count_branch(profile, group.mask);
+                }
             }
             group.pc += 1;
             self.common.executed += 1;

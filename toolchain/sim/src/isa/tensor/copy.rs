@@ -93,6 +93,11 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     }
     d.run(move |cx| {
         let (to, from) = (to.get(cx), from.get(cx));
+        if let Some(profile) = &cx.launch.profile {
+            [&to, &from]
+                .into_iter()
+                .for_each(|it| cx.count_access(profile, it, cx.mask, size));
+        }
         for lane in lanes(cx.mask) {
             let len = limit.map_or(size, |(src, ignores)| {
                 match cx.read(src)[lane] & src.mask() {
