@@ -1,7 +1,5 @@
 //! The simulator's profile of the ladder.
 
-use std::collections::BTreeMap;
-
 use cpu::ladder::{self, Shape, Step};
 use warpsmith::Device;
 use warpsmith::testing::in_child;
@@ -44,9 +42,32 @@ fn the_counts_are_nsight_computes() {
     }
     let text = std::fs::read_to_string(&file).unwrap();
     std::fs::remove_file(file).unwrap();
-    let mut costs = BTreeMap::<_, u64>::new();
-    for row in text.lines().map(|row| Vec::from_iter(row.split('\t'))) {
-        *costs.entry((row[0], row[1], row[2])).or_default() += row[4].parse::<u64>().unwrap();
+    let rows = Vec::from_iter(text.lines().map(|row| Vec::from_iter(row.split('\t'))));
+    let total = |key: [&str; 3], column: usize| -> u64 {
+        let matching = rows.iter().filter(|row| row[..3] == key);
+        matching
+            .map(|row| row[column].parse::<u64>().unwrap())
+            .sum()
+    };
+
+    // `memory_l2_theoretical_sectors_global` and its `_ideal`, from Nsight Compute on an H200.
+    for (kernel, block, sectors) in [
+        ("sgemm_naive", "1x256x1", [17_367_040, 2_629_632]),
+        ("sgemm_naive", "32x8x1", [2_629_632, 2_629_632]),
+        ("sgemm_shared_tiles", "32x32x1", [139_264, 139_264]),
+        ("sgemm_register_tiles", "16x16x1", [98_304, 40_960]),
+    ] {
+        assert_eq!(
+            [4, 5].map(|column| total([kernel, block, "global"], column)),
+            sectors
+        );
     }
-    panic!("{costs:#?}");
+    // `memory_l1_wavefronts_shared` less its `_ideal`, and no divergent branch.
+    for (kernel, block, conflicts) in [
+        ("sgemm_shared_tiles", "32x32x1", 0),
+        ("sgemm_register_tiles", "16x16x1", 69_632),
+    ] {
+        let excess = |kind| total([kernel, block, kind], 4) - total([kernel, block, kind], 5);
+        assert_eq!([excess("shared"), excess("branch")], [conflicts, 0]);
+    }
 }

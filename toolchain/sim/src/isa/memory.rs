@@ -347,7 +347,8 @@ pub fn load(d: &mut Decoder) -> Decoded {
     transfer.finish(d)?;
     let size = transfer.ty.bytes().min(8) as usize;
     d.run(move |cx| {
-        if transfer.ordering.is_none() && cx.load_plain(&address, transfer.ty, &rows)? {
+        let is_plain = transfer.ordering.is_none() && cx.launch.profile.is_none();
+        if is_plain && cx.load_plain(&address, transfer.ty, &rows)? {
             return Ok(Step::Next);
         }
         let addresses = address.get(cx);
