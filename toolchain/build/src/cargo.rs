@@ -82,6 +82,8 @@ impl KernelCrate {
     }
 
     pub(crate) fn read(rust: &Rust, manifest: PathBuf) -> Result<Self> {
+        let (moved, work) = crate::downloaded::relocate(&manifest)?.unzip();
+        let manifest = moved.unwrap_or(manifest);
         let problem = |problem: String| CudaBuilderError::Manifest {
             manifest: manifest.clone(),
             problem,
@@ -103,7 +105,7 @@ impl KernelCrate {
         Ok(Self {
             name: library.name.replace('-', "_"),
             archs: settings.unwrap_or_default().archs,
-            work: workspace.target_directory.join("warpsmith"),
+            work: work.unwrap_or_else(|| workspace.target_directory.join("warpsmith")),
             workspace: workspace.workspace_root,
             manifest,
         })

@@ -15,6 +15,7 @@ mod arch;
 mod backend;
 mod cargo;
 mod diagnose;
+mod downloaded;
 mod error;
 mod files;
 mod llvm;

@@ -174,3 +174,72 @@ fn from_packages() {
         "{manifest}"
     );
 }
+
+/// Follows "Adding kernels to a project" and "Shipping kernels in a library" in docs/building.md.
+#[test]
+#[ignore = "takes minutes"]
+fn an_existing_program_uses_a_library_of_kernels() {
+    let _turn = TARGET_FOLDER.lock();
+    let home = Home::new();
+    let write = |path: &str, text: &str| {
+        fs::create_dir_all(home.path(path).parent().unwrap()).unwrap();
+        fs::write(home.path(path), text).unwrap();
+    };
+    let [std, runtime, build] =
+        ["std", "runtime", "build"].map(|it| repository().join("toolchain").join(it));
+    let package = |name: &str, rest: &str| {
+        let manifest =
+            format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{rest}");
+        write(&format!("{name}/Cargo.toml"), &manifest);
+    };
+    write("rust-toolchain.toml", "[toolchain]\nchannel = '1.95.0'");
+
+    package(
+        "doubling",
+        &format!("cuda_std = {{ package = 'warpsmith-std', path = {std:?} }}"),
+    );
+    write(
+        "doubling/src/lib.rs",
+        r#"pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+        #[cuda_std::kernel] pub fn double(x: cuda_std::Each<u32>) { for (_, x) in x { *x *= 2 } }"#,
+    );
+    package(
+        "library",
+        &format!(
+            "doubling = {{ path = '../doubling' }}\nwarpsmith = {{ path = {runtime:?} }}\n\
+             [build-dependencies]\ndoubling = {{ path = '../doubling' }}\n\
+             cuda_builder = {{ package = 'warpsmith-build', path = {build:?} }}"
+        ),
+    );
+    write(
+        "library/build.rs",
+        "fn main() { cuda_builder::CudaBuilder::new(doubling::FOLDER).embed().unwrap() }",
+    );
+    write(
+        "library/src/lib.rs",
+        r#"pub fn double(values: &[u32]) -> warpsmith::Result<Vec<u32>> {
+            let device = warpsmith::Device::open()?;
+            let kernels = device.load(warpsmith::include_kernels!("doubling"))?;
+            let mut buffer = device.upload(values)?;
+            kernels.launch(warpsmith::Launch::over(values.len()), doubling::double(&mut buffer))?;
+            buffer.to_vec()
+        }"#,
+    );
+    package(
+        "program",
+        "library = { path = '../library' }\n[profile.dev.package.'*']\ndebug = false",
+    );
+    write(
+        "program/src/main.rs",
+        r#"fn main() { println!("{:?}", library::double(&[1, 21])) }"#,
+    );
+    write("program/.cargo/no-cuda/lib64/libcuda.so", "");
+    write(
+        "program/.cargo/config.toml",
+        "[env]\nCUDA_LIBRARY_PATH = { value = '.cargo/no-cuda', relative = true }",
+    );
+    assert!(
+        home.run("program", &["cargo", "run"])
+            .contains("Ok([2, 42])")
+    );
+}
