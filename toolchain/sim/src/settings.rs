@@ -51,7 +51,7 @@ impl Settings {
                 budget: variable("WARPSMITH_SIM_BUDGET", "a whole number", |text| {
                     text.parse().ok()
                 })?
-                .unwrap_or(500_000_000),
+                .unwrap_or(200_000_000),
                 threads: variable("WARPSMITH_SIM_THREADS", "1 or more", |text| {
                     text.parse().ok()
                 })?

@@ -131,6 +131,22 @@ pub unsafe fn load_and_discard(written: u32, results: *mut u32) {
     *results.add(t as usize) = core::hint::select_unpredictable(t < written, tripled, 0);
 }
 
+/// Calls itself `depth` times, with a frame that the compiler cannot remove.
+#[kernel]
+pub fn recurse(depth: u32, results: Each<u32>) {
+    #[inline(never)]
+    fn descend(depth: &u32) -> u32 {
+        if *depth == 0 {
+            0
+        } else {
+            core::hint::black_box(descend(core::hint::black_box(&(depth - 1)))) + 1
+        }
+    }
+    for (_, result) in results {
+        *result = descend(&depth);
+    }
+}
+
 /// Neighbouring threads write neighbouring bytes.
 #[kernel]
 pub fn own_bytes(bytes: Each<u8>) {

@@ -1,5 +1,6 @@
 //! The simulator, through the runtime and through the bare driver API.
 
+mod device;
 mod instructions;
 mod malformed;
 mod nvcc;

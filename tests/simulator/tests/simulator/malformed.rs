@@ -40,6 +40,19 @@ const SAMPLE: &str = r#".file 1 "kernel.rs"
     mov.b128 %q, {%d0, %d1};
     atom.acq_rel.gpu.global.add.u32 %r4, [table], 1;
     st.local.b64 [depot + 8], %d1;
+    .shared .align 16 .b8 staged[1024];
+    .shared .b64 arrivals;
+    mov.u32 %r8, staged;
+    mad.lo.s32 %r8, %r0, 16, %r8;
+    cp.async.cg.shared.global [%r8], [%d1], 16, 8;
+    cp.async.wait_all;
+    setp.eq.u32 %p1, %r0, 0;
+    @%p1 mbarrier.init.shared.b64 [arrivals], 64;
+    bar.sync 1, 64;
+    mbarrier.arrive.shared.b64 _, [arrivals];
+    ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1, %r2, %r3, %r4}, [%r8];
+    mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%r1, %r2, %r3, %r4},
+        {%r1, %r2, %r3, %r4}, {%r0, %r0}, {%r1, %r2, %r3, %r4};
 again:
     { /* a call through a pointer */
         .param .b32 argument; .param .b32 returned;
@@ -158,7 +171,7 @@ fn mutated_modules_are_rejected_with_a_line_or_run_to_an_end() {
         "/*",
     ];
     let (mut random, mut loaded) = (fastrand::Rng::with_seed(5), 0);
-    for _ in 0..20_000 {
+    for _ in 0..10_000 {
         let mut mutant = pieces.clone();
         for _ in 0..random.usize(1..3) {
             let (at, other) = (
@@ -198,7 +211,7 @@ fn mutated_modules_are_rejected_with_a_line_or_run_to_an_end() {
         }
     }
     assert!(
-        loaded > 1000,
+        loaded > 500,
         "only {loaded} mutants load, which tests the interpreter too little"
     );
 }

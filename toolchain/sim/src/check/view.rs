@@ -27,8 +27,13 @@ struct Node {
     prefix: u64,
     /// The bit that tells the children apart, or 0 in a leaf.
     bit: u64,
-    time: u32,
-    children: [View; 2],
+    content: Content,
+}
+
+enum Content {
+    /// The times of up to 32 neighbours, such as a warp's threads.
+    Leaf(Box<[u32; 32]>),
+    Branch([View; 2]),
 }
 
 impl Node {
@@ -41,24 +46,33 @@ impl Node {
     }
 }
 
-fn key(block: u32, who: Who) -> u64 {
+/// The key of a leaf, and the place in it.
+fn key(block: u32, who: Who) -> (u64, usize) {
     let index = match who {
-        Who::Block => 0,
-        Who::Warp(warp) => 1 + u64::from(warp),
-        Who::Thread(thread) => 64 + u64::from(thread),
+        Who::Block => 32,
+        Who::Warp(warp) => warp.into(),
+        Who::Thread(thread) => 64 + usize::from(thread),
     };
-    u64::from(block) << 17 | index
+    ((u64::from(block) << 12) + index as u64 / 32, index % 32)
 }
 
 impl View {
+    fn new(prefix: u64, bit: u64, content: Content) -> Self {
+        Self(Some(Arc::new(Node {
+            prefix,
+            bit,
+            content,
+        })))
+    }
+
     pub fn fact(block: u32, who: Who, time: u32) -> Self {
-        let leaf = || Node {
-            prefix: key(block, who),
-            bit: 0,
-            time,
-            children: Default::default(),
-        };
-        Self((time > 0).then(|| Arc::new(leaf())))
+        let ((key, at), mut times) = (key(block, who), [0; 32]);
+        times[at] = time;
+        if time == 0 {
+            Self::default()
+        } else {
+            Self::new(key, 0, Content::Leaf(times.into()))
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -70,13 +84,13 @@ impl View {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
 
-    fn time(&self, key: u64) -> u32 {
+    fn time(&self, (key, at): (u64, usize)) -> u32 {
         let mut view = self;
         while let Some(node) = view.0.as_deref().filter(|node| node.covers(key)) {
-            if node.bit == 0 {
-                return node.time;
+            match &node.content {
+                Content::Leaf(times) => return times[at],
+                Content::Branch(children) => view = &children[node.side(key)],
             }
-            view = &node.children[node.side(key)];
         }
         0
     }
@@ -112,33 +126,38 @@ impl View {
             } else {
                 [other, self]
             };
-            return Self::branch(a.prefix & !(2 * bit - 1), bit, [low.clone(), high.clone()]);
+            return Self::new(
+                a.prefix & !(2 * bit - 1),
+                bit,
+                Content::Branch([low.clone(), high.clone()]),
+            );
         }
-        if a.bit == 0 {
-            return if a.time >= b.time { self } else { other }.clone();
-        }
-        let children = [0, 1].map(|side| match &a.children[side] {
-            child if a.bit == b.bit => child.join(&b.children[side]),
-            child if a.side(b.prefix) == side => child.join(other),
-            child => child.clone(),
-        });
-        let same =
-            |node: &Node| node.children[0].is(&children[0]) && node.children[1].is(&children[1]);
+        let content = match (&a.content, &b.content) {
+            (Content::Leaf(ours), Content::Leaf(theirs)) => {
+                Content::Leaf(Box::new(std::array::from_fn(|at| ours[at].max(theirs[at]))))
+            }
+            (Content::Branch(ours), Content::Branch(theirs)) if a.bit == b.bit => {
+                Content::Branch([ours[0].join(&theirs[0]), ours[1].join(&theirs[1])])
+            }
+            (Content::Branch([low, high]), _) if a.side(b.prefix) == 0 => {
+                Content::Branch([low.join(other), high.clone()])
+            }
+            (Content::Branch([low, high]), _) => Content::Branch([low.clone(), high.join(other)]),
+            (Content::Leaf(_), Content::Branch(_)) => unreachable!("`a` is the higher node"),
+        };
+        let same = |node: &Node| match (&node.content, &content) {
+            (Content::Leaf(old), Content::Leaf(new)) => old == new,
+            (Content::Branch(old), Content::Branch(new)) => {
+                old[0].is(&new[0]) && old[1].is(&new[1])
+            }
+            _ => false,
+        };
         if same(a) {
             self.clone()
         } else if same(b) {
             other.clone()
         } else {
-            Self::branch(a.prefix, a.bit, children)
+            Self::new(a.prefix, a.bit, content)
         }
-    }
-
-    fn branch(prefix: u64, bit: u64, children: [View; 2]) -> Self {
-        Self(Some(Arc::new(Node {
-            prefix,
-            bit,
-            time: 0,
-            children,
-        })))
     }
 }

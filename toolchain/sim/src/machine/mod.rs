@@ -4,6 +4,7 @@
 mod access;
 mod call;
 mod cluster;
+mod diagnose;
 mod launch;
 mod plain;
 mod profile;
@@ -40,7 +41,8 @@ pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
 /// The lanes for which `test` holds.
 #[inline(always)]
 pub fn lanes_where(test: impl Fn(usize) -> bool) -> Mask {
-    (0..32).fold(0, |mask, lane| mask | Mask::from(test(lane)) << lane)
+    // In 64 bits like the rows that it tests, so that vector code need not narrow them.
+    (0..32).fold(0, |mask, lane| mask | u64::from(test(lane)) << lane) as Mask
 }
 
 /// The lowest lane of a mask that is not empty.

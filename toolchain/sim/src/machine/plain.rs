@@ -67,18 +67,25 @@ impl Cx<'_> {
             blend(&mut addresses, &[leader; 32], !mask);
         }
         let intent = Intent::new(rows.len() * size_of::<T>(), 0);
-        let Some(region) = self
-            .region(leader, intent)
-            .filter(|region| region.holds(&addresses, intent.size as u64))
-        else {
+        let Some(region) = self.region(leader, intent) else {
             return Ok(false);
         };
-
         let pattern = if region.stride == 0 {
             Pattern::of(&addresses, size_of::<T>() as u64)
         } else {
             Pattern::Scattered
         };
+        let size = intent.size as u64;
+        let is_valid = match pattern {
+            Pattern::Same => region.holds(&[leader], size),
+            Pattern::Consecutive => {
+                region.holds(&[addresses[0], addresses[1], addresses[31]], size)
+            }
+            Pattern::Scattered => region.holds(&addresses, size),
+        };
+        if !is_valid {
+            return Ok(false);
+        }
         if let Some(written) = region.written {
             let mut all = u64::MAX;
             for row in 0..rows.len() {
@@ -122,8 +129,8 @@ impl Region {
         let origin = start
             .wrapping_add(index * size_of::<T>())
             .wrapping_sub(self.base as usize);
-        // SAFETY: the caller has checked that the region holds each lane's element.
         let read = |offset: usize| {
+            // SAFETY: the caller has checked that the region holds each lane's element.
             unsafe { origin.wrapping_add(offset).cast::<T>().read_unaligned() }.into()
         };
         let (leader, mut values) = (addresses[0] as usize, [0; 32]);
@@ -145,7 +152,7 @@ impl Region {
 
     /// Whether every access is aligned and within the region.
     #[inline(always)]
-    fn holds(&self, addresses: &Row, size: u64) -> bool {
+    fn holds(&self, addresses: &[u64], size: u64) -> bool {
         // The top bit of `outside` is set by an offset that is negative, or past the last one.
         let (last, mut outside, mut low) = (self.len.wrapping_sub(size), 0, 0);
         for address in addresses {

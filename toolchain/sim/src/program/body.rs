@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::load::Loader;
 use super::scope::{Scope, Symbol, place};
@@ -23,6 +23,9 @@ pub struct Body<'a> {
     /// Rows that hold a value for the length of one instruction, and how many of them are in use.
     scratch: Vec<Reg>,
     scratch_used: usize,
+    /// The rows of registers that are dead.
+    free: Vec<Reg>,
+    short_lived: FxHashSet<&'a str>,
 }
 
 pub fn decode<'a>(
@@ -72,6 +75,7 @@ pub fn decode<'a>(
             _ => None,
         })
         .collect();
+    let mut deaths = super::lifetimes::deaths(statements);
     let mut body = Body {
         loader,
         globals,
@@ -81,6 +85,8 @@ pub fn decode<'a>(
         source,
         scratch: Vec::new(),
         scratch_used: 0,
+        free: Vec::new(),
+        short_lived: deaths.iter().map(|death| death.1).collect(),
     };
     let mut blocks = labelled_scopes(statements)?.into_iter();
     let mut labels = FxHashMap::default();
@@ -105,6 +111,11 @@ pub fn decode<'a>(
                 body.scratch_used = 0;
                 Decoder::decode(&mut body, instruction)
                     .map_err(|message| instruction.at.error(message))?;
+                while let Some((_, name)) = deaths.pop_if(|death| death.0 == number) {
+                    if let Some(Symbol::Register(reg, _)) = body.lookup(name) {
+                        body.free.push(reg);
+                    }
+                }
             }
         }
     }
@@ -234,7 +245,12 @@ impl<'a> Body<'a> {
                 return Some(symbol);
             }
             if let Some(ty @ Ty { bits, .. }) = self.scopes[depth].register(name) {
-                let symbol = Symbol::Register(self.rows(bits.div_ceil(64)), ty);
+                // Only a short-lived register may take a used row: any other can be live from earlier.
+                let reused = self
+                    .free
+                    .pop_if(|_| bits <= 64 && self.short_lived.contains(name));
+                let symbol =
+                    Symbol::Register(reused.unwrap_or_else(|| self.rows(bits.div_ceil(64))), ty);
                 self.scopes[depth].symbols.insert(name, symbol);
                 return Some(symbol);
             }

@@ -3,6 +3,7 @@
 mod body;
 mod decoder;
 mod kernel;
+mod lifetimes;
 mod load;
 mod scope;
 
