@@ -4,6 +4,7 @@ pub mod check;
 pub mod data;
 pub mod ladder;
 pub mod matmul;
+pub mod primitives;
 
 use warpsmith::{Device, Kernels, Launch, Slice, SliceMut};
 

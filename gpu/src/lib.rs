@@ -5,6 +5,7 @@
 mod count_bytes;
 pub mod ladder;
 pub mod matmul;
+pub mod primitives;
 mod row_sums;
 mod stencil;
 mod vector_add;

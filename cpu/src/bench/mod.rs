@@ -3,6 +3,7 @@
 //! A family of rows is one file with a function `rows`, named in `families!` below.
 
 mod cublas;
+mod nvcc;
 mod product;
 mod rig;
 mod row;
@@ -22,8 +23,8 @@ macro_rules! families {
     ($($family:ident,)*) => {
         $(mod $family;)*
 
-        fn all_cases() -> Cases {
-            let mut cases = Cases(Vec::new());
+        fn all_cases(seed: u64) -> Cases {
+            let mut cases = Cases { list: Vec::new(), seed };
             $($family::rows(&mut cases);)*
             cases
         }
@@ -35,6 +36,7 @@ families! {
     launch,
     panics,
     plain,
+    primitives,
     vector_add,
 }
 
@@ -46,10 +48,17 @@ pub struct Options {
     /// Also write the rows to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// The seed of the sizes that are drawn at run time [default: a new one]
+    #[arg(long)]
+    seed: Option<u64>,
 }
 
 /// The rows that can be run.
-struct Cases(Vec<Case>);
+struct Cases {
+    list: Vec<Case>,
+    /// For the sizes that are drawn at run time.
+    seed: u64,
+}
 
 type Race = dyn FnOnce(&Rig) -> Result<Outcome>;
 
@@ -67,7 +76,7 @@ impl Cases {
         shape: &[usize],
         run: impl FnOnce(&Rig) -> Result<Outcome> + 'static,
     ) {
-        self.0.push(Case {
+        self.list.push(Case {
             name: name.into(),
             shape: shape.into(),
             run: Box::new(run),
@@ -75,19 +84,19 @@ impl Cases {
     }
 
     fn select(mut self, filter: &str) -> Result<Vec<Case>> {
-        let names = BTreeSet::from_iter(self.0.iter().map(|case| case.name.clone()));
+        let names = BTreeSet::from_iter(self.list.iter().map(|case| case.name.clone()));
         if let Some(part) = filter
             .split(',')
-            .find(|part| !self.0.iter().any(|case| case.is_in(part)))
+            .find(|part| !self.list.iter().any(|case| case.is_in(part)))
         {
             bail!(
                 "no row matches {part:?}: the rows are {}",
                 Vec::from_iter(names).join(", ")
             );
         }
-        self.0
+        self.list
             .retain(|case| filter.split(',').any(|part| case.is_in(part)));
-        Ok(self.0)
+        Ok(self.list)
     }
 }
 
@@ -103,7 +112,8 @@ impl Case {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let cases = all_cases().select(options.filter.as_deref().unwrap_or_default())?;
+    let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 32));
+    let cases = all_cases(seed).select(options.filter.as_deref().unwrap_or_default())?;
     let json = options.json.as_deref().map(Output::create).transpose()?;
     let rig = Rig::new()?;
     let device = &rig.device.properties().name;
@@ -112,7 +122,7 @@ pub fn run(options: &Options) -> Result<()> {
         .map(|case| case.title().len())
         .max()
         .unwrap_or(0);
-    println!("{device}\n{:width$}{}", "", Row::heading());
+    println!("{device}, seed {seed}\n{:width$}{}", "", Row::heading());
 
     let (count, mut rows) = (cases.len(), Vec::new());
     for (index, case) in cases.into_iter().enumerate() {
@@ -122,7 +132,7 @@ pub fn run(options: &Options) -> Result<()> {
         show_progress("");
         match outcome {
             Ok(outcome) => {
-                let row = Row::new(case.name, case.shape, device, outcome);
+                let row = Row::new(case.name, case.shape, device, rig.copy_rate, outcome);
                 println!("{title:width$}{row}");
                 rows.push(row);
             }

@@ -12,6 +12,8 @@ use super::{Outcome, Work};
 pub struct Rig {
     pub device: Device,
     pub kernels: Kernels,
+    /// The bytes that a large copy on the device reads and writes in a second.
+    pub copy_rate: f64,
     timer: RefCell<Timer>,
     cublas: OnceCell<Result<Cublas>>,
 }
@@ -38,8 +40,10 @@ impl<'a> Peer<'a> {
 impl Rig {
     pub fn new() -> Result<Self> {
         let device = Device::open()?;
+        let mut timer = Timer::new(&device)?;
         Ok(Self {
-            timer: RefCell::new(Timer::new(&device)?),
+            copy_rate: copy_rate(&device, &mut timer)?,
+            timer: RefCell::new(timer),
             kernels: cpu::load(&device)?,
             cublas: OnceCell::new(),
             device,
@@ -78,7 +82,8 @@ impl Rig {
         })
     }
 
-    fn time(
+    /// Times some contestants in turn.
+    pub fn time(
         &self,
         work: Work,
         contestants: usize,
@@ -89,4 +94,14 @@ impl Rig {
             _ => self.timer.borrow_mut().measure(contestants, run),
         }
     }
+}
+
+fn copy_rate(device: &Device, timer: &mut Timer) -> Result<f64> {
+    const BYTES: usize = 1 << 30;
+    let mut random = fastrand::Rng::with_seed(1);
+    let block: [u8; 256] = std::array::from_fn(|_| random.u8(..));
+    let source = device.filled(block, BYTES / block.len())?;
+    let mut target = device.filled(block, source.len())?;
+    let seconds = timer.measure(1, |_| target.copy_from(&source))?[0].median;
+    Ok((2 * source.len() * block.len()) as f64 / seconds)
 }

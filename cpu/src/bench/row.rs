@@ -57,6 +57,8 @@ pub struct Row {
     rate: f64,
     peer_rate: f64,
     unit: &'static str,
+    /// Our rate over that of a large copy, where the work is moving bytes.
+    share_of_copy: Option<f64>,
     error: Option<f64>,
     peer_error: Option<f64>,
     #[serde(skip)]
@@ -64,7 +66,13 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(name: String, shape: Vec<usize>, device: &str, outcome: Outcome) -> Self {
+    pub fn new(
+        name: String,
+        shape: Vec<usize>,
+        device: &str,
+        copy_rate: f64,
+        outcome: Outcome,
+    ) -> Self {
         let Outcome {
             work,
             ours,
@@ -86,6 +94,10 @@ impl Row {
             rate,
             peer_rate: work.rate(peer.median).0,
             unit,
+            share_of_copy: match work {
+                Work::Bytes(bytes) => Some(bytes as f64 / ours.median / copy_rate),
+                _ => None,
+            },
             error: errors.map(|[ours, _]| ours),
             peer_error: errors.map(|[_, peer]| peer),
             timings: [ours, peer],
@@ -100,6 +112,7 @@ impl Row {
             "rate",
             "peer's",
             "",
+            "of copy",
             "error",
             "peer's",
             "peer",
@@ -118,6 +131,9 @@ impl fmt::Display for Row {
             &format!("{:.1}", self.rate),
             &format!("{:.1}", self.peer_rate),
             self.unit,
+            &self
+                .share_of_copy
+                .map_or(String::new(), |share| format!("{:.0}%", 100.0 * share)),
             &error(self.error),
             &error(self.peer_error),
             &self.peer,
@@ -133,13 +149,14 @@ fn line(
         rate,
         peer_rate,
         unit,
+        share,
         error,
         peer_error,
         peer,
-    ]: [&str; 9],
+    ]: [&str; 10],
 ) -> String {
     format!(
         "{speedup:>10} {time:>17} {peer_time:>17} {rate:>7} {peer_rate:>7} {unit:<8} \
-         {error:>6} {peer_error:>6}  {peer}"
+         {share:>7} {error:>7} {peer_error:>6}  {peer}"
     )
 }

@@ -29,9 +29,20 @@ pub fn unroll_by<const N: u32>() {
     }
 }
 
+/// Starts to bring the memory of `value` into the L2 cache, for a load that comes later.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    let _ = value;
+    // SAFETY: changes no memory, and does nothing for an address outside global memory.
+    #[cfg(target_os = "cuda")]
+    unsafe {
+        core::arch::asm!("prefetch.L2 [{}];", in(reg64) value, options(readonly, nostack));
+    }
+}
+
 /// Hides how `value` was computed, so that LLVM does not spread the computation over a loop.
 #[inline(always)]
-pub(crate) fn opaque(value: usize) -> usize {
+pub fn opaque(value: usize) -> usize {
     on_device!(uses(value) {
         let copy;
         // SAFETY: copies a register.
@@ -40,4 +51,14 @@ pub(crate) fn opaque(value: usize) -> usize {
         }
         copy
     })
+}
+
+/// Keeps LLVM from moving a memory access past this point. It is no instruction.
+#[inline(always)]
+pub(crate) fn keep_apart() {
+    // SAFETY: does nothing.
+    #[cfg(target_os = "cuda")]
+    unsafe {
+        core::arch::asm!("", options(nostack));
+    }
 }

@@ -65,6 +65,7 @@ pub mod async_copy;
 pub mod atomic;
 mod barrier;
 mod cell;
+pub mod collective;
 pub mod float;
 mod float_ext;
 mod grid;
@@ -87,6 +88,7 @@ mod pair;
 mod panic;
 mod plain;
 pub mod ptr;
+pub mod run;
 pub mod shared;
 #[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
 pub mod tensor;
@@ -139,6 +141,7 @@ pub use wide::Wide;
 /// | [`Each2d<T>`], [`Tiles<T, R, C>`] | the same | `(&mut buffer, [rows, columns])` |
 /// | `&[Atomic<T>]` | pointer, length | `&mut buffer` |
 /// | [`Grid`] | nothing | [`Cooperative`] |
+/// | [`Relay`](collective::Relay) | pointer, length | `&mut buffer` of [`RelayWord`](collective::RelayWord)s |
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
 /// | [`GridConstant<T>`] | its bytes, read in place | the value |
 /// | [`tensor::TensorMap`], [`tensor::TensorMapMut`] | 128 bytes, read in place | a `warpsmith::TensorMap` |

@@ -137,7 +137,7 @@ pub(crate) fn address_of<T>(pointer: *const T) -> u32 {
 }
 
 /// Like [`address_of`], for global memory.
-#[cfg(target_feature = "compute_80")]
+#[cfg(target_os = "cuda")]
 #[inline(always)]
 pub(crate) fn global_address_of<T>(pointer: *const T) -> u64 {
     unsafe extern "C" {

@@ -55,6 +55,10 @@ api! {
         handle: Handle, op_a: u32, op_b: u32, m: i32, n: i32, alpha: *const f32, a: u64, lda: i32,
         beta: *const f32, b: u64, ldb: i32, c: u64, ldc: i32,
     );
+    fn cublasSgemv_v2(
+        handle: Handle, op: u32, m: i32, n: i32, alpha: *const f32, a: u64, lda: i32,
+        x: u64, x_step: i32, beta: *const f32, y: u64, y_step: i32,
+    );
     fn cublasGemmStridedBatchedEx(
         handle: Handle, op_a: u32, op_b: u32, m: i32, n: i32, k: i32, alpha: *const f32,
         a: u64, a_type: u32, lda: i32, a_stride: i64, b: u64, b_type: u32, ldb: i32, b_stride: i64,

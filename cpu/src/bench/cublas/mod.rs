@@ -83,6 +83,25 @@ impl Cublas {
         Ok(heights.map(peer).collect())
     }
 
+    /// The transpose of a row-major matrix of this shape, by `cublasSgeam`.
+    pub fn transpose<'a>(
+        &'a self,
+        [rows, columns]: [usize; 2],
+        input: &'a Buffer<f32>,
+        output: &'a mut Buffer<f32>,
+    ) -> Result<Peer<'a>> {
+        let [input, _, output] = self.lend(input, input, output, [rows * columns; 3])?;
+        let (rows, columns) = (rows.try_into()?, columns.try_into()?);
+        #[rustfmt::skip]
+        // SAFETY: each buffer holds its matrix and is lent to the stream. The second term is not read.
+        let run = move || unsafe {
+            self.api.cublasSgeam(
+                self.handle, 1, 0, rows, columns, &1.0, input, columns, &0.0, output, rows, output, rows,
+            )
+        };
+        Ok(Peer::new("cublasSgeam", run))
+    }
+
     /// The addresses of two inputs and an output, which must have these lengths.
     fn lend<T: Element>(
         &self,

@@ -100,6 +100,16 @@ impl Cublas {
             )
         };
         let mut peers = vec![Peer::new("cuBLAS", classic)];
+        if (T::TYPE, batch, n) == (f32::TYPE, 1, 1) {
+            #[rustfmt::skip]
+            // SAFETY: as above, and B and C are vectors.
+            peers.push(Peer::new("cublasSgemv", move || unsafe {
+                self.api.cublasSgemv_v2(
+                    self.handle, 1 - second.transposed, second.rows, second.columns, &1.0,
+                    second.address, second.rows, first.address, 1, &0.0, output.address, 1,
+                )
+            }));
+        }
 
         let plan = Rc::new(Plan::new(self, [first, second, output], T::TYPE, batch)?);
         for suggestion in plan.suggestions()? {

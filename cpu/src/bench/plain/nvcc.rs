@@ -1,9 +1,8 @@
 //! The CUDA C++ peers, compiled by this machine's `nvcc`.
 
 use std::fs;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use warpsmith::{Code, Device, Entry, Image, Kernels};
 
 const SOURCE: &str = concat!(
@@ -42,24 +41,7 @@ pub(super) use cuda;
 /// Compiles the peers to machine code for `device`, and loads them.
 pub(super) fn load(device: &Device) -> Result<Kernels> {
     let arch = device.properties().architecture.to_string();
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("peers.cu"), SOURCE)?;
-    let output = Command::new("nvcc")
-        .args([
-            "-O3",
-            "-cubin",
-            "-arch",
-            &arch,
-            "peers.cu",
-            "-o",
-            "peers.cubin",
-        ])
-        .current_dir(&folder)
-        .output()
-        .context("cannot run `nvcc`, which these rows need on the PATH")?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "`nvcc` failed:\n{said}");
-
+    let cubin = crate::bench::nvcc::compile(device, SOURCE, &["-cubin"])?;
     let entries = NAMES.map(|name| Entry {
         name,
         fingerprint: 0,
@@ -67,7 +49,7 @@ pub(super) fn load(device: &Device) -> Result<Kernels> {
     let code = Code {
         arch: arch.leak(),
         ptx: "\0",
-        cubin: fs::read(folder.path().join("peers.cubin"))?.leak(),
+        cubin: fs::read(cubin)?.leak(),
         entries: Vec::from(entries).leak(),
     };
     // SAFETY: there is no PTX to disagree with, and only an unsafe call has the fingerprint 0.

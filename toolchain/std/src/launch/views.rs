@@ -2,6 +2,7 @@
 
 use super::cover::Cover;
 use super::{Arg, Call, Memory, MemoryMut, Region};
+use crate::collective::{Relay, RelayWord};
 use crate::matrix::MAX_EXTENT;
 use crate::{Cells, Each, Each2d, Matrix, PerBlock, Tiles};
 
@@ -27,6 +28,16 @@ macro_rules! slice_output {
 slice_output!(Each<T>, Threads);
 slice_output!(PerBlock<T>, Blocks);
 slice_output!(Cells<T>);
+
+// SAFETY: a relay is a slice of atomics that are laid out as the words, and the launch has the buffer
+// to itself.
+unsafe impl<'a, M: MemoryMut<'a, Item = RelayWord>> Arg<'a, fn(Relay)> for M {
+    #[inline]
+    unsafe fn pass(self, call: &mut Call<'a>) {
+        // SAFETY: the caller's promise.
+        unsafe { call.push_slice(self.region(), true) }
+    }
+}
 
 macro_rules! matrix {
     ($parameter:ty, [$($size:ident),*], $memory:ident, tile: $tile:expr) => {

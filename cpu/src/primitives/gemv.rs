@@ -1,0 +1,107 @@
+//! A matrix, or its transpose, times a vector.
+
+use gpu::primitives::gemv::{
+    self as kernel, BAND, MAX_STREAMED, MAX_THREADS, ROWS_IN_FLIGHT, Slices, Sums, THREADS,
+};
+use warpsmith::{Kernels, Launch, Slice, SliceMut};
+
+use super::{launch_teams, team_size, threads_to_fill, with_relay};
+use crate::{Result, expect_len};
+
+/// The runs of a short row that a thread takes, over which it spreads the cost of starting.
+const RUNS_PER_THREAD: usize = 4;
+/// A slice gives each thread at least this many rounds of loads, or it would not pay for its wait.
+const SLICE_ROUNDS: usize = 4;
+
+/// Queues `y = a · x`, for an `a` of this shape.
+pub fn gemv<'a>(
+    kernels: &Kernels,
+    shape @ [rows, columns]: [usize; 2],
+    a: impl Into<Slice<'a, f32>>,
+    x: impl Into<Slice<'a, f32>>,
+    y: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let (a, x, y) = (a.into(), x.into(), y.into());
+    expect_len("a", a.len(), &shape)?;
+    expect_len("x", x.len(), &[columns])?;
+    expect_len("y", y.len(), &[rows])?;
+    if rows == 0 {
+        return Ok(());
+    }
+    let (quads, runs) = (rows / BAND * 4 + (rows % BAND).min(4), columns / 4);
+    // One wave of threads, if that many teams are too few to fill the device.
+    let resident = kernels.device().properties().multiprocessors * kernel::BLOCKS * THREADS;
+    let wanted = (resident / quads).max(32);
+    let per_thread = (quads * runs).div_ceil(resident).clamp(1, RUNS_PER_THREAD);
+    let slices = slices(columns, wanted / THREADS, 2 * 4 * THREADS * SLICE_ROUNDS);
+    let team = match slices.count {
+        1 => team_size(runs, per_thread)
+            .min(wanted / 32 * 32)
+            .min(THREADS),
+        _ => THREADS,
+    };
+    let teams = quads * slices.count as usize;
+    let slots = if slices.count > 1 { teams } else { 0 };
+    with_relay::<Sums>(kernels, slots, |relay| {
+        let call = match a.len() <= MAX_STREAMED {
+            true => kernel::gemv_streamed(a, x, team as u32, slices, relay, y),
+            false => kernel::gemv_cached(a, x, team as u32, slices, relay, y),
+        };
+        kernels.launch(launch_teams(teams, team), call)
+    })
+}
+
+/// Queues `y = aᵀ · x`, for an `a` of this shape.
+pub fn gemv_transposed<'a>(
+    kernels: &Kernels,
+    shape @ [rows, columns]: [usize; 2],
+    a: impl Into<Slice<'a, f32>>,
+    x: impl Into<Slice<'a, f32>>,
+    y: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let (a, x, y) = (a.into(), x.into(), y.into());
+    expect_len("a", a.len(), &shape)?;
+    expect_len("x", x.len(), &[rows])?;
+    expect_len("y", y.len(), &[columns])?;
+    if columns == 0 {
+        return Ok(());
+    }
+    // Wide strips suit memory, but narrow ones need fewer slices, which a small matrix waits for.
+    let (threads, least) = match a.len() >> 20 {
+        0 => (MAX_THREADS / 2, 4),
+        1..=16 => (MAX_THREADS / 2, 8),
+        _ => (MAX_THREADS, 32),
+    };
+    let runs = columns.div_ceil(4).next_power_of_two();
+    let enough = 1 << (runs * threads / threads_to_fill(kernels)).max(1).ilog2();
+    let width = enough.clamp(least, 32).min(runs);
+    let rounds = (rows * runs / threads_to_fill(kernels)).clamp(1, 64);
+    let height = (threads / width).min(
+        rows.div_ceil(rounds.max(ROWS_IN_FLIGHT))
+            .next_power_of_two(),
+    );
+    let width = threads / height;
+    let strips = columns.div_ceil(4 * width);
+    let slices = slices(
+        rows,
+        threads_to_fill(kernels) / (threads * strips),
+        height * ROWS_IN_FLIGHT * SLICE_ROUNDS,
+    );
+    let blocks = strips * slices.count as usize;
+    let slots = if slices.count > 1 { blocks * width } else { 0 };
+    with_relay::<Sums>(kernels, slots, |relay| {
+        kernels.launch(
+            Launch::new(blocks, (width, height)),
+            kernel::gemv_transposed(a, x, slices, relay, y),
+        )
+    })
+}
+
+/// Cuts a sum of `terms` into at most `wanted` slices, each a multiple of `unit`.
+fn slices(terms: usize, wanted: usize, unit: usize) -> Slices {
+    let len = terms.div_ceil(wanted.max(1)).max(1).next_multiple_of(unit);
+    Slices {
+        count: terms.div_ceil(len).max(1) as u32,
+        len,
+    }
+}

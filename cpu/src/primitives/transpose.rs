@@ -1,0 +1,39 @@
+//! The transpose of a matrix.
+
+use gpu::primitives::transpose::{self as kernel, SECTOR, THREADS, TILE, USUAL_COLUMNS};
+use warpsmith::{Kernels, Launch, Slice, SliceMut};
+
+use crate::{Result, expect_len};
+
+/// Queues `output[c][r] = input[r][c]`, for an `input` of this shape.
+pub fn transpose<'a>(
+    kernels: &Kernels,
+    shape @ [rows, columns]: [usize; 2],
+    input: impl Into<Slice<'a, f32>>,
+    output: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let (input, output) = (input.into(), output.into());
+    expect_len("input", input.len(), &shape)?;
+    expect_len("output", output.len(), &shape)?;
+    if rows < 2 || columns < 2 {
+        return Ok(output.on(kernels.device().stream()).copy_from(input)?);
+    }
+    let tile = TILE as usize;
+    let usual = USUAL_COLUMNS as usize;
+    let tile_columns = usual
+        .max(tile / rows.next_power_of_two())
+        .min(columns.next_power_of_two());
+    let is_aligned =
+        rows.is_multiple_of(SECTOR as usize) && output.as_slice().address().is_multiple_of(32);
+    let reach = if is_aligned || tile_columns != usual {
+        rows
+    } else {
+        rows + SECTOR as usize - 1
+    };
+    let (down, across) = (
+        reach.div_ceil(tile / tile_columns),
+        columns.div_ceil(tile_columns),
+    );
+    let call = kernel::transpose(input, shape, tile_columns as u32, down as u32, output);
+    Ok(kernels.launch(Launch::new(down * across, THREADS as usize), call)?)
+}

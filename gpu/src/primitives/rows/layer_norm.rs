@@ -1,0 +1,148 @@
+//! `(x - mean) / sqrt(variance + epsilon) * weight + bias` along each row.
+
+use cuda_std::bf16;
+use cuda_std::collective::Relay;
+use cuda_std::prelude::*;
+
+use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
+use super::{Operation, Real};
+
+#[derive(Clone, Copy)]
+struct Normalise {
+    epsilon: f32,
+    /// A typical element of the row. Values are measured from it, so a large mean costs no precision.
+    origin: f32,
+}
+
+impl Normalise {
+    #[inline(always)]
+    fn new<T: Real>(row: &[T], epsilon: f32) -> Self {
+        // For narrower elements, `f32` has the bits to spare.
+        let origin = if size_of::<T>() < size_of::<f32>() {
+            0.0
+        } else {
+            typical(row)
+        };
+        Self { epsilon, origin }
+    }
+}
+
+/// An element that is not an outlier: the median of the first three.
+#[inline(always)]
+fn typical<T: Real>(row: &[T]) -> f32 {
+    match *row {
+        [a, b, c, ..] => {
+            let [a, b, c] = [a, b, c].map(|x| T::widen([x])[0]);
+            a.min(b).max(a.max(b).min(c))
+        }
+        [first, ..] => T::widen([first])[0],
+        [] => 0.0,
+    }
+}
+
+impl Operation for Normalise {
+    /// The number of elements, their mean, and the sum of their squared distances from it.
+    type Summary = [f32; 3];
+    const EMPTY: [f32; 3] = [0.0; 3];
+
+    #[inline(always)]
+    fn add<const N: usize>(self, summary: [f32; 3], values: [f32; N]) -> [f32; 3] {
+        let values = values.map(|x| x - self.origin);
+        let mean = values.into_iter().sum::<f32>() * (1.0 / N as f32);
+        let squares = values.map(|x| (x - mean) * (x - mean)).into_iter().sum();
+        Self::merge(summary, [N as f32, mean, squares])
+    }
+
+    #[inline(always)]
+    fn merge(
+        [a_count, a_mean, a_squares]: [f32; 3],
+        [b_count, b_mean, b_squares]: [f32; 3],
+    ) -> [f32; 3] {
+        let (count, distance) = (a_count + b_count, b_mean - a_mean);
+        let shift = distance * (b_count / count.max(1.0));
+        [
+            count,
+            a_mean + shift,
+            a_squares + b_squares + shift * (distance * a_count),
+        ]
+    }
+
+    #[inline(always)]
+    fn finish(self, [count, mean, squares]: [f32; 3]) -> impl Fn(f32) -> f32 {
+        let scale = 1.0 / (squares / count + self.epsilon).sqrt();
+        move |x| (x - self.origin - mean) * scale
+    }
+}
+
+#[inline(always)]
+fn rows<'a, T>(input: &'a [T], affine: [&'a [T]; 2], output: &'a [Cell<T>]) -> Rows<'a, T> {
+    Rows {
+        input,
+        columns: affine[0].len(),
+        affine: Some(affine),
+        output,
+    }
+}
+
+/// Layer norm for short, aligned rows, with `team` threads to each.
+#[kernel(
+    max_threads = MAX_THREADS,
+    min_blocks = 2,
+    fast_math,
+    instances(short_layer_norm_f32 = <f32, 4>, short_layer_norm_bf16 = <bf16, 8>)
+)]
+pub fn short_layer_norm<T: Real, const N: usize>(
+    input: &[T],
+    weight: &[T],
+    bias: &[T],
+    epsilon: f32,
+    team: u32,
+    output: Cells<T>,
+) {
+    rows(input, [weight, bias], &output).in_registers::<N>(team, |row, values| {
+        let (origin, share) = (typical(row), 1.0 / row.len() as f32);
+        values.map(|x| x - origin);
+        let mean = values.sum(|x| x) * share;
+        values.map(|x| x - mean);
+        let scale = 1.0 / (values.sum(|x| x * x) * share + epsilon).sqrt();
+        values.map(|x| x * scale);
+    });
+}
+
+/// Layer norm with `team` threads to a row, which is as long as `weight`.
+#[kernel(
+    max_threads = MAX_THREADS,
+    min_blocks = 2,
+    fast_math,
+    instances(layer_norm_f32 = <f32, 4>, layer_norm_bf16 = <bf16, 8>)
+)]
+pub fn layer_norm<T: Real, const N: usize>(
+    input: &[T],
+    weight: &[T],
+    bias: &[T],
+    epsilon: f32,
+    team: u32,
+    output: Cells<T>,
+) {
+    rows(input, [weight, bias], &output).by_team::<N, _>(team, |row| Normalise::new(row, epsilon));
+}
+
+/// Layer norm for long rows. The relay's slots hold three `f32`.
+#[kernel(
+    max_threads = LONG_THREADS,
+    min_blocks = 3,
+    fast_math,
+    instances(long_layer_norm_f32 = <f32, 4>, long_layer_norm_bf16 = <bf16, 8>)
+)]
+pub fn long_layer_norm<T: Real, const N: usize>(
+    input: &[T],
+    weight: &[T],
+    bias: &[T],
+    epsilon: f32,
+    parts: Parts,
+    relay: Relay,
+    output: Cells<T>,
+) {
+    rows(input, [weight, bias], &output)
+        .by_part::<N, _>(parts, relay, |row| Normalise::new(row, epsilon));
+}

@@ -1,0 +1,96 @@
+//! `exp(x) / sum(exp(x))` along each row.
+
+use cuda_std::bf16;
+use cuda_std::collective::Relay;
+use cuda_std::prelude::*;
+
+use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
+use super::{Operation, Real};
+
+#[derive(Clone, Copy)]
+struct Softmax;
+
+impl Operation for Softmax {
+    /// The greatest element, and the sum of `exp(x - greatest)`.
+    type Summary = [f32; 2];
+    /// The greatest stays finite, so that masked elements give `exp(-inf)`, and not NaN.
+    const EMPTY: [f32; 2] = [f32::MIN, 0.0];
+
+    #[inline(always)]
+    fn add<const N: usize>(self, [before, sum]: [f32; 2], values: [f32; N]) -> [f32; 2] {
+        let max = values.into_iter().fold(before, f32::max);
+        let terms: f32 = values.map(|x| (x - max).exp()).into_iter().sum();
+        [max, sum * (before - max).exp() + terms]
+    }
+
+    #[inline(always)]
+    fn merge(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
+        let (high, low) = if a[0] < b[0] { (b, a) } else { (a, b) };
+        [high[0], high[1] + low[1] * (low[0] - high[0]).exp()]
+    }
+
+    #[inline(always)]
+    fn finish(self, [max, sum]: [f32; 2]) -> impl Fn(f32) -> f32 {
+        let scale = 1.0 / sum;
+        move |x| (x - max).exp() * scale
+    }
+}
+
+#[inline(always)]
+fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Rows<'a, T> {
+    Rows {
+        input,
+        columns,
+        affine: None,
+        output,
+    }
+}
+
+/// Softmax for short, aligned rows, with `team` threads to each.
+#[kernel(
+    max_threads = MAX_THREADS,
+    min_blocks = 2,
+    fast_math,
+    instances(short_softmax_f32 = <f32, 4>, short_softmax_bf16 = <bf16, 8>)
+)]
+pub fn short_softmax<T: Real, const N: usize>(
+    input: &[T],
+    columns: usize,
+    team: u32,
+    output: Cells<T>,
+) {
+    rows(input, columns, &output).in_registers::<N>(team, |_, values| {
+        let max = values.max();
+        values.map(|x| (x - max).exp());
+        let scale = 1.0 / values.sum(|x| x);
+        values.map(|x| x * scale);
+    });
+}
+
+/// Softmax with `team` threads to a row.
+#[kernel(
+    max_threads = MAX_THREADS,
+    min_blocks = 2,
+    fast_math,
+    instances(softmax_f32 = <f32, 4>, softmax_bf16 = <bf16, 8>)
+)]
+pub fn softmax<T: Real, const N: usize>(input: &[T], columns: usize, team: u32, output: Cells<T>) {
+    rows(input, columns, &output).by_team::<N, _>(team, |_| Softmax);
+}
+
+/// Softmax for long rows. The relay's slots hold two `f32`.
+#[kernel(
+    max_threads = LONG_THREADS,
+    min_blocks = 4,
+    fast_math,
+    instances(long_softmax_f32 = <f32, 4>, long_softmax_bf16 = <bf16, 8>)
+)]
+pub fn long_softmax<T: Real, const N: usize>(
+    input: &[T],
+    columns: usize,
+    parts: Parts,
+    relay: Relay,
+    output: Cells<T>,
+) {
+    rows(input, columns, &output).by_part::<N, _>(parts, relay, |_| Softmax);
+}

@@ -1,0 +1,109 @@
+//! Transposes, and products of a matrix and a vector.
+
+use cpu::check::Product;
+use cpu::{Result, data, primitives};
+use fastrand::Rng;
+
+use crate::{Placed, assert_same, bits, open, size};
+
+/// Empty, narrow, flat and tile-sized shapes, and some from the seed.
+fn shapes(random: &mut Rng) -> Vec<[usize; 2]> {
+    let fixed = [
+        [0, 0],
+        [0, 5],
+        [1, 1],
+        [1, 9001],
+        [2, 2049],
+        [3, 20_000],
+        [17, 64],
+        [64, 64],
+        [65, 129],
+        [36, 4100],
+    ];
+    let mut shapes = Vec::from_iter(fixed.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]));
+    shapes.extend((0..12).map(|_| {
+        let rows = size(random, 3000);
+        [rows, size(random, 60_000 / rows)]
+    }));
+    shapes
+}
+
+#[test]
+fn transposes_match_plain_rust() -> Result<()> {
+    let (kernels, random) = (&open()?, &mut Rng::with_seed(1));
+    for shape @ [rows, columns] in shapes(random) {
+        let host = data::normal::<f32>(1, rows * columns);
+        let (input, mut output) = (
+            Placed::input(kernels, random, &host)?,
+            Placed::output(kernels, random, host.len())?,
+        );
+        primitives::transpose(kernels, shape, input.get(), output.get_mut())?;
+        let expected = Vec::from_iter((0..host.len()).map(|i| host[i % rows * columns + i / rows]));
+        assert_same(bits(&output.read()?), bits(&expected), shape);
+    }
+    Ok(())
+}
+
+fn check_products(a_transposed: bool) -> Result<()> {
+    let (kernels, random) = (&open()?, &mut Rng::with_seed(2));
+    for [m, k] in shapes(random) {
+        let (host_a, host_x) = (data::normal::<f32>(2, m * k), data::normal(3, k));
+        let (a, x) = (
+            Placed::input(kernels, random, &host_a)?,
+            Placed::input(kernels, random, &host_x)?,
+        );
+        let mut y = Placed::output(kernels, random, m)?;
+        let mut run = || {
+            match a_transposed {
+                true => primitives::gemv_transposed(kernels, [k, m], a.get(), x.get(), y.get_mut()),
+                false => primitives::gemv(kernels, [m, k], a.get(), x.get(), y.get_mut()),
+            }?;
+            y.read()
+        };
+        let (found, product) = (
+            run()?,
+            Product {
+                a_transposed,
+                ..Product::new(m, 1, k)
+            },
+        );
+        if let Err(mismatch) = product.check(&host_a, &host_x, &found) {
+            panic!("{product:?}: {mismatch}");
+        }
+        assert_same(bits(&run()?), bits(&found), product);
+    }
+    Ok(())
+}
+
+#[test]
+fn products_match_plain_rust_and_repeat_their_bits() -> Result<()> {
+    check_products(false)
+}
+
+#[test]
+fn transposed_products_match_plain_rust_and_repeat_their_bits() -> Result<()> {
+    check_products(true)
+}
+
+#[test]
+fn a_nan_spoils_only_its_own_sum() -> Result<()> {
+    let kernels = &open()?;
+    let device = kernels.device();
+    for side in [12, 13] {
+        let mut host = vec![1.0; side * side];
+        host[5 * side] = f32::NAN;
+        let (a, x, mut y) = (
+            device.upload(&host)?,
+            device.filled(1.0, side)?,
+            device.zeroed(2 * side)?,
+        );
+        primitives::gemv(kernels, [side; 2], &a, &x, y.slice_mut(..side))?;
+        primitives::gemv_transposed(kernels, [side; 2], &a, &x, y.slice_mut(side..))?;
+        let y = y.to_vec()?;
+        assert_eq!(
+            Vec::from_iter((0..y.len()).filter(|&i| y[i].is_nan())),
+            [5, side]
+        );
+    }
+    Ok(())
+}
