@@ -6,7 +6,7 @@ pub mod ladder;
 pub mod matmul;
 pub mod primitives;
 
-use warpsmith::{Device, Kernels, Launch, Slice, SliceMut};
+use warpsmith::{Device, Image, Kernels, Launch, Slice, SliceMut};
 
 /// The result of a host function.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,9 +40,12 @@ pub enum Error {
     Device(#[from] warpsmith::Error),
 }
 
+/// The kernels of `gpu`, as built for each architecture.
+pub static IMAGE: Image = warpsmith::include_kernels!("gpu");
+
 /// Loads the kernels of `gpu`.
 pub fn load(device: &Device) -> warpsmith::Result<Kernels> {
-    device.load(warpsmith::include_kernels!("gpu"))
+    device.load(IMAGE)
 }
 
 /// Queues `sum[i] = a[i] + b[i]`.

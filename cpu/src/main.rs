@@ -21,6 +21,9 @@ enum Command {
     },
     /// Time the kernels beside their peers, on a GPU
     Bench(bench::Options),
+    /// One sample of the `first_launch` rows, which each need a new process
+    #[command(hide = true)]
+    FirstLaunch(bench::Probe),
 }
 
 #[derive(clap::Subcommand)]
@@ -37,6 +40,7 @@ impl Command {
                 task: Some(Task::Matmul(options)),
             } => multiply_files::run(&options),
             Self::Bench(options) => bench::run(&options),
+            Self::FirstLaunch(probe) => probe.run(),
         }
     }
 }

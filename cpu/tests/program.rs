@@ -158,3 +158,59 @@ fn benchmarks_write_their_rows_as_json() {
     assert_eq!([&row["name"], &row["peer"]], ["launch", "cuLaunchKernel"]);
     assert!(row["shape"][0].is_u64() && row["device"].is_string() && row["speedup"].is_f64());
 }
+
+#[test]
+fn saved_rows_are_drawn_without_a_gpu() {
+    let folder = tempfile::tempdir().unwrap();
+    let row = |name: &str, speedup: f64| {
+        serde_json::json!({
+            "name": name, "shape": [8, 4], "device": "a <card>", "peer": "A&B\u{1}",
+            "speedup": speedup, "rate": 20.0 * speedup, "peer_rate": 20.0, "unit": "GB/s",
+        })
+    };
+    let draw = |rows: serde_json::Value, filter: &str| {
+        fs::write(folder.path().join("rows.json"), rows.to_string()).unwrap();
+        run(
+            &folder,
+            &format!("bench {filter} --from rows.json --svg plot.svg"),
+            Some("sim"),
+        )
+    };
+    let plot = || fs::read_to_string(folder.path().join("plot.svg")).unwrap();
+    draw(
+        [row("</text>", 0.5), row("fast", 4.0), row("other", 1.0)].into(),
+        "text,fast",
+    )
+    .unwrap();
+    let svg = plot();
+    for part in [
+        "a &lt;card&gt;",
+        "&lt;/text&gt; 8x4",
+        "A&amp;B\u{fffd}<",
+        ">0.50×<",
+        ">80.0<",
+    ] {
+        assert!(svg.contains(part), "no {part:?} in {svg}");
+    }
+    let widths = |class| {
+        let bars = svg
+            .lines()
+            .filter(|line| line.contains(&format!("class=\"{class}\"")))
+            .skip(1);
+        Vec::from_iter(bars.map(|line| line.split('"').nth(7).unwrap()))
+    };
+    assert_eq!(
+        [widths("ours"), widths("peer")],
+        [["120.0", "240.0"], ["240.0", "60.0"]]
+    );
+
+    for (rows, cause) in [
+        (serde_json::json!([]), "no row matches"),
+        (serde_json::json!([{"name": "a"}]), "missing field"),
+        ([row("a", -1.0)].into(), "not positive"),
+    ] {
+        let message = draw(rows, "a").unwrap_err();
+        assert!(message.contains(cause), "{message}");
+        assert_eq!(plot(), svg);
+    }
+}

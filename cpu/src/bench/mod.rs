@@ -4,6 +4,7 @@
 
 mod cublas;
 mod nvcc;
+mod plot;
 mod product;
 mod rig;
 mod row;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+pub use self::first_launch::Probe;
 use self::rig::{Peer, Rig};
 pub use self::row::Work;
 use self::row::{Outcome, Row};
@@ -32,6 +34,7 @@ macro_rules! families {
 }
 
 families! {
+    first_launch,
     ladder,
     launch,
     panics,
@@ -51,6 +54,12 @@ pub struct Options {
     /// The seed of the sizes that are drawn at run time [default: a new one]
     #[arg(long)]
     seed: Option<u64>,
+    /// Also draw our speed beside the peers' in this file, as SVG
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// Measure nothing, and draw the rows that `--json` saved in this file
+    #[arg(long, value_name = "FILE", requires = "svg", conflicts_with = "json")]
+    from: Option<PathBuf>,
 }
 
 /// The rows that can be run.
@@ -82,51 +91,52 @@ impl Cases {
             run: Box::new(run),
         });
     }
-
-    fn select(mut self, filter: &str) -> Result<Vec<Case>> {
-        let names = BTreeSet::from_iter(self.list.iter().map(|case| case.name.clone()));
-        if let Some(part) = filter
-            .split(',')
-            .find(|part| !self.list.iter().any(|case| case.is_in(part)))
-        {
-            bail!(
-                "no row matches {part:?}: the rows are {}",
-                Vec::from_iter(names).join(", ")
-            );
-        }
-        self.list
-            .retain(|case| filter.split(',').any(|part| case.is_in(part)));
-        Ok(self.list)
-    }
 }
 
-impl Case {
-    fn title(&self) -> String {
-        let sides = Vec::from_iter(self.shape.iter().map(usize::to_string));
-        format!("{} {}", self.name, sides.join("x"))
+/// The rows that `filter` selects. `label` gives a row's name and shape.
+fn select<T>(mut rows: Vec<T>, filter: &str, label: fn(&T) -> (&str, &[usize])) -> Result<Vec<T>> {
+    let is_in = |row: &T, part: &str| title(label(row).0, label(row).1).contains(part);
+    if let Some(part) = filter
+        .split(',')
+        .find(|part| !rows.iter().any(|row| is_in(row, part)))
+    {
+        let names = BTreeSet::from_iter(rows.iter().map(|row| label(row).0));
+        bail!(
+            "no row matches {part:?}: the rows are {}",
+            Vec::from_iter(names).join(", ")
+        );
     }
+    rows.retain(|row| filter.split(',').any(|part| is_in(row, part)));
+    Ok(rows)
+}
 
-    fn is_in(&self, filter: &str) -> bool {
-        self.title().contains(filter)
-    }
+fn title(name: &str, shape: &[usize]) -> String {
+    let sides = Vec::from_iter(shape.iter().map(usize::to_string));
+    format!("{name} {}", sides.join("x"))
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    let filter = options.filter.as_deref().unwrap_or_default();
+    let svg = options.svg.as_deref().map(Output::create).transpose()?;
+    let svg = match (&options.from, svg) {
+        (Some(json), Some(svg)) => return plot::redraw(json, filter, svg),
+        (_, svg) => svg,
+    };
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 32));
-    let cases = all_cases(seed).select(options.filter.as_deref().unwrap_or_default())?;
+    let cases = select(all_cases(seed).list, filter, |case| (&case.name, &case.shape))?;
     let json = options.json.as_deref().map(Output::create).transpose()?;
     let rig = Rig::new()?;
     let device = &rig.device.properties().name;
     let width = cases
         .iter()
-        .map(|case| case.title().len())
+        .map(|case| title(&case.name, &case.shape).len())
         .max()
         .unwrap_or(0);
     println!("{device}, seed {seed}\n{:width$}{}", "", Row::heading());
 
     let (count, mut rows) = (cases.len(), Vec::new());
     for (index, case) in cases.into_iter().enumerate() {
-        let title = case.title();
+        let title = title(&case.name, &case.shape);
         show_progress(&format!("[{}/{count}] {title}", index + 1));
         let outcome = (case.run)(&rig);
         show_progress("");
@@ -145,6 +155,9 @@ pub fn run(options: &Options) -> Result<()> {
             serde_json::to_writer_pretty(&mut *file, &rows)?;
             writeln!(file)
         })?;
+    }
+    if let Some(svg) = svg.filter(|_| !rows.is_empty()) {
+        plot::draw(&rows, svg)?;
     }
     ensure!(
         rows.len() == count,

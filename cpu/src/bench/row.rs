@@ -14,6 +14,8 @@ pub enum Work {
     Operations(f64),
     /// One call, whose cost is the host's time rather than the device's.
     Call,
+    /// The start of a program.
+    Start,
 }
 
 impl Work {
@@ -22,6 +24,7 @@ impl Work {
             Self::Bytes(bytes) => (bytes as f64 / seconds / 1e9, "GB/s"),
             Self::Operations(operations) => (operations / seconds / 1e12, "TFLOP/s"),
             Self::Call => (1e-3 / seconds, "calls/ms"),
+            Self::Start => (1.0 / seconds, "starts/s"),
         }
     }
 

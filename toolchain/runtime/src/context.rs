@@ -29,6 +29,8 @@ impl fmt::Display for Architecture {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Properties {
+    /// The number that [`Device::open_nth`](crate::Device::open_nth) takes.
+    pub ordinal: u32,
     /// The product's name.
     pub name: String,
     /// The compute capability.
@@ -49,11 +51,13 @@ pub struct Properties {
     pub max_block: Dims,
     /// The most blocks of a grid along each axis.
     pub max_grid: Dims,
+    /// Whether the host may use unified memory while kernels run, as it may on Linux outside WSL
+    /// and Jetson. [`Device::unified`](crate::Device::unified) needs this.
+    pub unified_memory: bool,
 }
 
 /// Kept for the life of the process, as CUDA's own runtime does: a context is slow to create.
 pub(crate) struct Context {
-    pub(crate) ordinal: u32,
     pub(crate) simulated: bool,
     pub(crate) properties: Properties,
     pub(crate) cust: cust::context::Context,
@@ -84,11 +88,10 @@ impl Context {
         if ordinal >= count {
             return Err(Error::NoSuchDevice { ordinal, count });
         }
-        let device = from_cust("cuDeviceGet", cust::device::Device::get_device(ordinal))?;
+        let device = device(ordinal)?;
         let context = Box::leak(Box::new(Self {
-            ordinal,
             simulated: driver()?.is_simulator(),
-            properties: Properties::of(device)?,
+            properties: Properties::of(ordinal)?,
             cust: from_cust(
                 "cuDevicePrimaryCtxRetain",
                 cust::context::Context::new(device),
@@ -134,13 +137,13 @@ impl Context {
     /// Checks that `what`, which belongs to `owner`, can be used in this context.
     #[inline]
     pub(crate) fn accept(&self, what: &'static str, owner: &Self) -> Result<()> {
-        if self.ordinal == owner.ordinal {
+        if std::ptr::eq(self, owner) {
             return Ok(());
         }
         Err(Error::WrongDevice {
             what,
-            owner: owner.ordinal,
-            user: self.ordinal,
+            owner: owner.properties.ordinal,
+            user: self.properties.ordinal,
         })
     }
 }
@@ -175,6 +178,10 @@ impl Error {
     }
 }
 
+fn device(ordinal: u32) -> Result<cust::device::Device> {
+    from_cust("cuDeviceGet", cust::device::Device::get_device(ordinal))
+}
+
 fn attribute(device: CUdevice, attribute: CUdevice_attribute) -> Result<usize> {
     let mut value = 0;
     // SAFETY: writes only `value`.
@@ -186,12 +193,15 @@ fn attribute(device: CUdevice, attribute: CUdevice_attribute) -> Result<usize> {
 }
 
 impl Properties {
-    fn of(device: cust::device::Device) -> Result<Self> {
+    pub(crate) fn of(ordinal: u32) -> Result<Self> {
         use CUdevice_attribute::*;
+        let device = device(ordinal)?;
         let get = |which| attribute(device.as_raw(), which);
         let dims = |[x, y, z]: [_; 3]| Ok::<_, Error>(Dims::from([get(x)?, get(y)?, get(z)?]));
         let version = from_cust("cuDriverGetVersion", cust::CudaApiVersion::get())?;
         Ok(Self {
+            ordinal,
+            unified_memory: get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
             name: from_cust("cuDeviceGetName", device.name())?,
             architecture: Architecture {
                 major: get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,

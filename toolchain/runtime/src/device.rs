@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 
 use crate::context::{Context, call};
 use crate::driver::Status;
+use crate::memory::Kind;
 use crate::{Buffer, Image, Kernels, Plain, Properties, Result, Stream};
 
 /// A GPU or the simulator, with the stream on which its buffers and kernels queue their work.
@@ -30,6 +31,11 @@ impl Device {
     /// How many devices there are.
     pub fn count() -> Result<u32> {
         Context::count()
+    }
+
+    /// What each device is, in the order of their numbers. None of them is opened.
+    pub fn list() -> Result<Vec<Properties>> {
+        (0..Self::count()?).map(Properties::of).collect()
     }
 
     pub(crate) fn with_stream(stream: Stream) -> Self {
@@ -85,7 +91,7 @@ impl Device {
     /// No element is read, on either side, before it is written.
     pub unsafe fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: the caller's promise.
-        unsafe { Buffer::uninitialized(&self.stream, len) }
+        unsafe { Buffer::uninitialized(&self.stream, Kind::Device, len) }
     }
 
     /// Loads the best of the image's architectures for this device.
@@ -142,7 +148,7 @@ impl fmt::Debug for Device {
         write!(
             f,
             "Device({}, {})",
-            self.context().ordinal,
+            self.properties().ordinal,
             self.properties().name
         )
     }

@@ -57,6 +57,42 @@ pub enum Error {
         total: usize,
     },
 
+    /// Pinned or unified memory does not fit.
+    #[error("out of pinned or unified memory: {} requested", Bytes(*requested))]
+    OutOfHostMemory { requested: u128 },
+
+    /// The device cannot share unified memory safely.
+    #[error(
+        "on this device the host cannot touch unified memory while any kernel runs: \
+         use pinned memory instead"
+    )]
+    NoUnifiedMemory,
+
+    /// Another library's memory cannot become a buffer.
+    #[error("cannot adopt {len} elements at {address:#x}: {problem}")]
+    ForeignMemory {
+        address: u64,
+        len: usize,
+        problem: &'static str,
+    },
+
+    /// A capture met something that a graph cannot hold.
+    #[error("{what} cannot be captured in a graph: move it before or after the capture")]
+    NotCapturable { what: &'static str },
+
+    /// A replay was not given a buffer that its graph uses.
+    #[error("the graph {verb} {bytes} bytes at {address:#x}, which were not lent to it: {remedy}")]
+    NotLent {
+        verb: &'static str,
+        address: u64,
+        bytes: u64,
+        remedy: &'static str,
+    },
+
+    /// A buffer was used before the graph that initialises it ran.
+    #[error("a buffer that was made during a capture has no contents until its graph is replayed")]
+    NotYetReplayed,
+
     /// The two sides of a copy differ in length.
     #[error("cannot copy {from} elements into {to}")]
     LengthMismatch { from: usize, to: usize },

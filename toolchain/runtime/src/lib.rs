@@ -10,20 +10,23 @@ mod context;
 mod device;
 pub mod driver;
 mod error;
+mod graph;
 mod kernels;
 mod memory;
 mod panic;
 mod stream;
 pub mod testing;
 pub mod timing;
+mod work;
 
 pub use context::{Architecture, Properties};
 pub use cuda_std::{Cooperative, Plain};
 pub use cust;
 pub use device::Device;
 pub use error::{Error, Result};
+pub use graph::{Borrows, Graph};
 pub use kernels::{Code, Dims, Entry, Image, Kernels, Launch};
-pub use memory::{Buffer, Slice, SliceMut, TensorMap};
+pub use memory::{Buffer, HostBuffer, Slice, SliceMut, TensorMap};
 pub use panic::Panic;
 pub use stream::{Event, Stream};
 #[cfg(feature = "sim")]

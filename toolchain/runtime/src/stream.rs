@@ -11,6 +11,7 @@ use cust::sys::{self, CUevent, CUevent_flags, CUstream};
 
 use crate::context::{Context, call, from_cust};
 use crate::driver::Status;
+use crate::graph::capture;
 use crate::{Device, Result};
 
 /// A queue whose work runs in order, and may overlap that of other streams.
@@ -51,17 +52,18 @@ impl Stream {
 
     /// Waits for the work queued so far.
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is alive.
-        unsafe { call!(self.context(), cuStreamSynchronize(self.raw())) }
+        self.queue().synchronize()
     }
 
     /// Marks the end of the work queued so far.
     pub fn record(&self) -> Result<Event> {
+        capture::refuse("an event")?;
         self.queue().record(CUevent_flags::CU_EVENT_DEFAULT)
     }
 
     /// Makes later work on this stream wait for `event`. The host does not wait.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        capture::refuse("a wait for an event")?;
         // SAFETY: both are alive.
         unsafe { call!(self.context(), cuStreamWaitEvent(self.raw(), event.raw, 0)) }
     }
@@ -104,10 +106,29 @@ impl Queue {
         }
     }
 
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        unsafe { call!(self.context, cuStreamSynchronize(self.cust.as_inner())) }
+    }
+
+    /// Fails, without waiting, if a kernel's panic or fault has spoilt the context.
+    pub(crate) fn expect_no_fault(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        is_done(unsafe { call!(self.context, cuStreamQuery(self.cust.as_inner())) }).map(drop)
+    }
+
     /// Waits where no error can be returned. Going through `cust` prints a panic that nobody saw.
     pub(crate) fn drain(&self) {
         _ = self.context.bind();
         _ = self.cust.synchronize();
+    }
+}
+
+/// The answer to a query of a stream or an event.
+fn is_done(query: Result<()>) -> Result<bool> {
+    match query {
+        Err(error) if error.status() == Some(Status::NOT_READY) => Ok(false),
+        result => result.map(|()| true),
     }
 }
 
@@ -144,10 +165,7 @@ impl Event {
     /// Whether the stream has reached this point.
     pub fn is_reached(&self) -> Result<bool> {
         // SAFETY: the event is alive.
-        match unsafe { call!(self.context, cuEventQuery(self.raw)) } {
-            Err(error) if error.status() == Some(Status::NOT_READY) => Ok(false),
-            result => result.map(|()| true),
-        }
+        is_done(unsafe { call!(self.context, cuEventQuery(self.raw)) })
     }
 
     /// Waits for both events, and gives the device's time from `start` to this one, or zero if

@@ -41,7 +41,7 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// Summarises times that were taken elsewhere. Panics if there are none.
+    /// Sums up some times, in seconds. Panics if there are none.
     pub fn of(mut seconds: Vec<f64>) -> Self {
         seconds.sort_by(f64::total_cmp);
         let quartile = |which: usize| seconds[(seconds.len() - 1) * which / 4];

@@ -87,3 +87,27 @@ pub fn index(culprit: usize, at: usize, values: &[u32], output: Each<u32>) {
         }
     }
 }
+
+/// Each element takes the value of the next, `rounds` times. There is a thread for each element.
+#[kernel]
+pub fn rotate(grid: cuda_std::Grid, rounds: u32, values: Cells<u32>) {
+    let rank = thread::rank();
+    for _ in 0..rounds {
+        let next = values[(rank + 1) % values.len()].get();
+        grid.sync();
+        values[rank].set(next);
+        grid.sync();
+    }
+}
+
+/// What [`read_setting`] reports.
+#[cuda_std::constant]
+pub static SETTING: u32 = 1;
+
+/// Copies [`SETTING`].
+#[kernel]
+pub fn read_setting(output: Each<u32>) {
+    for (_, output) in output {
+        *output = *SETTING;
+    }
+}

@@ -87,3 +87,17 @@ fn a_device_that_is_not_there_is_an_error() {
     let count = Device::count().unwrap();
     assert_says(Device::open_nth(count), &[&format!("no device {count}")]);
 }
+
+#[test]
+fn each_listed_device_opens_by_its_number() -> warpsmith::Result<()> {
+    let listed = Device::list()?;
+    let ordinals = listed.iter().map(|device| device.ordinal);
+    assert!(ordinals.eq(0..Device::count()?.max(1)));
+    for device in listed {
+        assert_eq!(
+            Device::open_nth(device.ordinal)?.properties().name,
+            device.name
+        );
+    }
+    Ok(())
+}

@@ -139,3 +139,36 @@ fn a_cooperative_grid_must_fit_on_the_device() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn occupancy_chooses_a_launch_that_fills_the_device_once() -> Result<()> {
+    let (device, kernels) = open()?;
+    let (multiprocessors, most) = (
+        device.properties().multiprocessors,
+        device.properties().max_shared_memory,
+    );
+    let (mut seen, fill) = (device.zeroed(1)?, Launch::by_occupancy());
+    for launch in [
+        fill,
+        fill.block((8, 4)),
+        fill.shared_bytes(most).cooperative(),
+    ] {
+        let (grid, block) = kernels.shape(launch, &shape(&mut seen))?.unwrap();
+        let same_block = launch.block(block);
+        assert_eq!(
+            grid.x,
+            kernels.resident_blocks(same_block, &shape(&mut seen))? as u64
+        );
+        assert!(grid.x >= multiprocessors as u64 && block.x * block.y >= 32);
+        kernels.launch(launch, shape(&mut seen))?;
+        assert_eq!(seen.to_vec()?[0].map(warpsmith::Dims::from), [grid, block]);
+    }
+    assert_says(
+        kernels.launch(fill.shared_bytes(most + 1), shape(&mut seen)),
+        &["shared memory"],
+    );
+    let mut threads = device.zeroed(1)?;
+    kernels.launch(fill, bounded(&mut threads))?;
+    assert!(matches!(threads.to_vec()?[..], [32 | 64 | 96]));
+    Ok(())
+}

@@ -2,6 +2,9 @@
 
 mod buffers;
 mod choice;
+mod foreign;
+mod graphs;
+mod host_memory;
 mod launches;
 mod modules;
 mod panics;
@@ -11,9 +14,11 @@ mod streams;
 
 use std::fmt::Debug;
 
-use warpsmith::{Device, Image, Kernels, Result};
+use warpsmith::{Device, Image, Kernels, Launch, Result, Slice, SliceMut};
 
 const IMAGE: Image = warpsmith::include_kernels!("runtime_kernels");
+
+const LEN: u32 = 64;
 
 fn open() -> Result<(Device, Kernels)> {
     let device = Device::open()?;
@@ -23,6 +28,23 @@ fn open() -> Result<(Device, Kernels)> {
 
 fn count(len: u32) -> Vec<u32> {
     (0..len).collect()
+}
+
+/// Queues a copy that, on a GPU, is still running when the next call is made.
+fn copy_slowly<'a>(
+    kernels: &Kernels,
+    from: impl Into<Slice<'a, u32>>,
+    to: impl Into<SliceMut<'a, u32>>,
+) -> Result<()> {
+    let rounds = if kernels.device().is_simulator() {
+        10
+    } else {
+        4_000_000
+    };
+    kernels.launch(
+        Launch::over(LEN),
+        runtime_kernels::slow_copy(rounds, from.into(), to.into()),
+    )
 }
 
 /// Asserts that `result` is an error whose message has each of `parts`.

@@ -1,5 +1,5 @@
 use cuda_std::launch::{Arg, Call, Kernel};
-use runtime_kernels::{read_table, shape};
+use runtime_kernels::{SETTING, index, read_setting, read_table, shape};
 use warpsmith::{Architecture, Code, Device, Entry, Image, Kernels, Launch, Result};
 
 use crate::{IMAGE, assert_says, open};
@@ -171,4 +171,44 @@ fn a_constant_is_set_between_launches() -> Result<()> {
     kernels.launch(Launch::over(4), read_table(seen.slice_mut(4..)))?;
     assert_eq!(seen.to_vec()?, [1, 2, 3, 4, 5, 6, 7, 8]);
     Ok(())
+}
+
+/// The test kernels as a large PTX module, with `more` at its end.
+fn large(device: &Device, more: &str) -> Result<Kernels> {
+    altered(device, |code| {
+        let padding = " ".repeat(1 << 17);
+        let ptx = format!("{}{padding}\n{more}\0", code.ptx.trim_end_matches('\0')).leak();
+        Code {
+            ptx,
+            cubin: &[],
+            ..*code
+        }
+    })
+}
+
+#[test]
+fn a_kernel_of_a_large_module_is_compiled_without_the_others() -> Result<()> {
+    let device = Device::open()?;
+    let kernels = large(&device, ".visible .entry broken()\n{\n  nonsense;\n}")?;
+    assert_eq!(launch_shape(&kernels)?, [3, 1, 1]);
+    assert_says(kernels.get(&SETTING), &["rejected", "nonsense"]);
+    Ok(())
+}
+
+#[test]
+fn a_large_module_has_one_copy_of_each_static_and_reports_panics() {
+    let test = || -> Result<()> {
+        let device = Device::open()?;
+        let kernels = large(&device, "")?;
+        let (empty, mut output) = (device.zeroed(0)?, device.zeroed(1)?);
+        // Loads this kernel while it can still be loaded alone.
+        kernels.launch(Launch::over(0), index(0, 9, &empty, &mut output))?;
+        kernels.launch(Launch::over(1), read_setting(&mut output))?;
+        kernels.set(&SETTING, &5)?;
+        kernels.launch(Launch::over(1), read_setting(&mut output))?;
+        assert_eq!(output.to_vec()?, [5]);
+        kernels.launch(Launch::over(1), index(0, 9, &empty, &mut output))?;
+        device.synchronize()
+    };
+    warpsmith::testing::isolated(|| assert_says(test(), &["the len is 0 but the index is 9"]));
 }

@@ -6,22 +6,7 @@ use runtime_kernels::{saxpy, slow_copy};
 use warpsmith::testing::isolated;
 use warpsmith::{Buffer, Kernels, Launch, Result, SliceMut};
 
-use crate::{count, open};
-
-const LEN: u32 = 64;
-
-fn copy_slowly<'a>(
-    kernels: &Kernels,
-    from: &'a Buffer<u32>,
-    to: impl Into<SliceMut<'a, u32>>,
-) -> Result<()> {
-    let rounds = if kernels.device().is_simulator() {
-        10
-    } else {
-        4_000_000
-    };
-    kernels.launch(Launch::over(LEN), slow_copy(rounds, from, to.into()))
-}
+use crate::{LEN, copy_slowly, count, open};
 
 /// Kernels on a second stream, a counting buffer and a zeroed one, both of the first stream.
 fn two_streams() -> Result<(Kernels, Buffer<u32>, Buffer<u32>)> {

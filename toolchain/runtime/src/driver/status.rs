@@ -15,6 +15,7 @@ pub(crate) struct Status(pub(crate) u32);
 
 impl Status {
     pub(crate) const SUCCESS: Self = Self(0);
+    pub(crate) const INVALID_VALUE: Self = Self(1);
     pub(crate) const OUT_OF_MEMORY: Self = Self(2);
     pub(crate) const NO_DEVICE: Self = Self(100);
     pub(crate) const INVALID_IMAGE: Self = Self(200);

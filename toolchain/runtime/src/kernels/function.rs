@@ -2,17 +2,19 @@
 
 use std::ffi::CString;
 use std::ptr;
+use std::sync::Arc;
 
 use cuda_std::launch::Kernel;
 use cust::sys::{CUfunction, CUfunction_attribute};
 
-use super::module::Module;
-use super::{Dims, Launch};
+use super::program::Program;
+use super::{Dims, Launch, Module};
 use crate::context::{Context, call};
 use crate::{Error, Result};
 
 pub(super) struct Function {
     context: &'static Context,
+    pub(super) module: Arc<Module>,
     pub(super) raw: CUfunction,
     /// What the driver allows, given the kernel's registers and launch bound.
     max_threads: u64,
@@ -26,13 +28,14 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Function {
-    pub(super) fn find(module: &Module, name: &str) -> Result<Self> {
+    pub(super) fn find(program: &Program, name: &str) -> Result<Self> {
         use CUfunction_attribute::*;
         let missing = || Error::MissingKernel {
             kernel: name.into(),
-            module: module.title.clone(),
+            module: program.title.clone(),
         };
         let symbol = CString::new(name).map_err(|_| missing())?;
+        let module = program.module_with(name)?;
         let (context, mut raw) = (module.context, ptr::null_mut());
         // SAFETY: the module is loaded.
         unsafe {
@@ -58,6 +61,7 @@ impl Function {
         unsafe { call!(context, cuFuncSetAttribute(raw, lifted, dynamic as i32)) }?;
         Ok(Self {
             context,
+            module,
             raw,
             max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u64,
             static_shared_bytes,
@@ -101,7 +105,49 @@ impl Function {
                 limit: device.max_shared_memory,
             });
         }
+        if launch.is_by_occupancy() {
+            return self.shape_by_occupancy(launch, max_threads).map(Some);
+        }
         Ok(Some((grid, block)))
+    }
+
+    /// The launch's shared memory, and its block if it has one, are within the limits.
+    fn shape_by_occupancy(&self, launch: &Launch, max_threads: u64) -> Result<(Dims, Dims)> {
+        let shared = launch.shared_bytes;
+        if let Some(block) = launch.block {
+            return Ok((self.resident_blocks(block, shared)?.into(), block));
+        }
+        let (mut grid, mut block, limit) = (0, 0, max_threads as i32);
+        // SAFETY: the function is loaded.
+        unsafe {
+            call!(
+                self.context,
+                cuOccupancyMaxPotentialBlockSize(
+                    &mut grid, &mut block, self.raw, None, shared, limit
+                )
+            )
+        }?;
+        Ok((grid.into(), block.into()))
+    }
+
+    /// Checks that all the blocks of a cooperative launch run at once.
+    #[cold]
+    pub(super) fn expect_resident(
+        &self,
+        kernel: &Kernel,
+        grid: Dims,
+        block: Dims,
+        shared_bytes: usize,
+    ) -> Result<()> {
+        let limit = self.resident_blocks(block, shared_bytes)?;
+        if grid.product() <= limit as u64 {
+            return Ok(());
+        }
+        Err(Error::CooperativeGridTooLarge {
+            kernel: kernel.name,
+            grid,
+            limit,
+        })
     }
 
     #[cold]

@@ -21,6 +21,7 @@ macro_rules! include_kernels {
 pub struct Image {
     pub(super) name: &'static str,
     codes: &'static [Code],
+    pub(super) use_cubins: bool,
 }
 
 /// A kernel crate compiled for one architecture.
@@ -51,7 +52,20 @@ impl Image {
     /// Each cubin is `ptxas`'s output for the PTX beside it, and each entry is the kernel that its
     /// fingerprint stands for.
     pub const unsafe fn new(name: &'static str, codes: &'static [Code]) -> Self {
-        Self { name, codes }
+        Self {
+            name,
+            codes,
+            use_cubins: true,
+        }
+    }
+
+    /// The same image with its cubins ignored, as on a card or a driver that none of them fits.
+    #[must_use]
+    pub const fn ptx_only(self) -> Self {
+        Self {
+            use_cubins: false,
+            ..self
+        }
     }
 
     /// The code that [`Device::load`](crate::Device::load) picks for a device: the newest that

@@ -102,7 +102,7 @@ impl fmt::Display for Dims {
 #[must_use]
 pub struct Launch {
     size: Size,
-    block: Option<Dims>,
+    pub(super) block: Option<Dims>,
     pub(super) shared_bytes: usize,
     pub(super) cooperative: bool,
 }
@@ -111,6 +111,7 @@ pub struct Launch {
 enum Size {
     Threads(Dims),
     Blocks(Dims),
+    ByOccupancy,
 }
 
 impl Launch {
@@ -133,6 +134,18 @@ impl Launch {
         Self {
             size: Size::Blocks(grid.into()),
             ..Self::over(0).block(block)
+        }
+    }
+
+    /// As many blocks as the device runs at once, of the size that keeps the most threads resident,
+    /// given the kernel's registers and shared memory. [`block`](Self::block) fixes the size.
+    ///
+    /// It suits kernels that loop over their work, as those with an `Each` do, and cooperative ones.
+    #[inline]
+    pub fn by_occupancy() -> Self {
+        Self {
+            size: Size::ByOccupancy,
+            ..Self::over(0)
         }
     }
 
@@ -164,16 +177,25 @@ impl Launch {
         }
     }
 
-    /// The grid and the block for a kernel that allows `max_threads`, unless no thread runs.
+    #[inline]
+    pub(super) fn is_by_occupancy(&self) -> bool {
+        matches!(self.size, Size::ByOccupancy)
+    }
+
+    /// The grid and the block for a kernel that allows `max_threads`, unless no thread runs. A grid
+    /// that is left to occupancy counts as one block.
     #[inline]
     pub(super) fn shape(&self, max_threads: u64) -> Option<(Dims, Dims)> {
-        let (Size::Threads(size) | Size::Blocks(size)) = self.size;
+        let size = match self.size {
+            Size::Threads(size) | Size::Blocks(size) => size,
+            Size::ByOccupancy => Dims::from(1),
+        };
         if size.product() == 0 || self.block.is_some_and(|block| block.product() == 0) {
             return None;
         }
         let block = self.block.unwrap_or_else(|| block_over(size, max_threads));
         let grid = match self.size {
-            Size::Blocks(grid) => grid,
+            Size::Blocks(_) | Size::ByOccupancy => size,
             Size::Threads(Dims { x, y, z }) => Dims {
                 x: blocks_along(x, block.x),
                 y: blocks_along(y, block.y),

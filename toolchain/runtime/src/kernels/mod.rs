@@ -4,12 +4,13 @@ mod function;
 mod image;
 mod launch;
 mod module;
+mod outline;
+mod program;
 mod scratch;
 mod variables;
 
 use std::ffi::c_void;
 use std::fmt;
-use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -21,11 +22,14 @@ use smallvec::SmallVec;
 use self::function::Function;
 pub use self::image::{Code, Entry, Image};
 pub use self::launch::{Dims, Launch};
-use self::module::{Module, words_after};
-use crate::context::call;
+pub(crate) use self::module::Module;
+use self::module::words_after;
+use self::program::Program;
+pub(crate) use self::scratch::Pool;
 use crate::driver::Status;
-use crate::memory::Allocation;
-use crate::{Device, Error, Plain, Result, Stream};
+use crate::graph::capture;
+use crate::work::Work;
+use crate::{Device, Error, Result, Stream};
 
 /// A kernel crate loaded on a device, with the stream on which it launches.
 ///
@@ -37,9 +41,9 @@ pub struct Kernels {
 }
 
 struct Loaded {
-    module: Module,
+    program: Program,
     slots: Box<[Slot]>,
-    scratch: scratch::Pool,
+    scratch: Arc<Pool>,
 }
 
 /// An entry of the module. The driver is asked for it at its first launch.
@@ -61,26 +65,26 @@ impl Slot {
 impl Kernels {
     pub(crate) fn load(device: &Device, image: Image) -> Result<Self> {
         let code = image.code_for(device.properties().architecture)?;
-        let module = Module::load(device.context(), image.name, code)?;
+        let program = Program::load(device.context(), image.name, code, image.use_cubins)?;
         let entries = code
             .entries
             .iter()
             .map(|entry| (entry.name, Some(entry.fingerprint)));
-        Ok(Self::new(device, module, entries))
+        Ok(Self::new(device, program, entries))
     }
 
     pub(crate) fn load_ptx(device: &Device, ptx: &str) -> Result<Self> {
-        let module = Module::load_ptx(device.context(), "PTX text", ptx)?;
+        let program = Program::load_ptx(device.context(), ptx)?;
         Ok(Self::new(
             device,
-            module,
+            program,
             words_after(".entry", ptx).map(|name| (name, None)),
         ))
     }
 
     fn new<'a>(
         device: &Device,
-        module: Module,
+        program: Program,
         entries: impl Iterator<Item = (&'a str, Option<u64>)>,
     ) -> Self {
         let slots = entries.map(|(name, fingerprint)| Slot {
@@ -91,9 +95,9 @@ impl Kernels {
         });
         Self {
             loaded: Arc::new(Loaded {
-                module,
+                program,
                 slots: slots.collect(),
-                scratch: scratch::Pool::new(device),
+                scratch: Pool::new(device),
             }),
             device: device.clone(),
         }
@@ -127,83 +131,51 @@ impl Kernels {
     }
 
     fn enqueue(&self, launch: &Launch, call: &mut Call<'_>) -> Result<()> {
-        let (module, stream, kernel) = (&self.loaded.module, self.device.stream(), call.kernel());
-        let context = stream.context();
-        context.accept("a kernel", module.context)?;
+        let (stream, kernel) = (self.device.stream(), call.kernel());
+        stream
+            .context()
+            .accept("a kernel", self.loaded.program.context)?;
         let function = self.function(kernel)?;
         let Some((grid, block)) = function.shape(kernel, launch)? else {
             return Ok(());
         };
-        for access in call.accesses() {
-            Allocation::acquire(stream, &access.region, access.writes)?;
+        let cooperative = launch.cooperative || call.is_cooperative();
+        let expect_resident = || function.expect_resident(kernel, grid, block, launch.shared_bytes);
+        if capture::is_on() {
+            capture::keep(&function.module);
+            if cooperative {
+                expect_resident()?;
+            }
         }
 
-        let [gx, gy, gz, bx, by, bz] =
-            [grid.x, grid.y, grid.z, block.x, block.y, block.z].map(|extent| extent as u32);
+        let narrow = |Dims { x, y, z }| [x as u32, y as u32, z as u32];
         // SAFETY: the call is launched only here.
-        unsafe { call.fit([gx, gy, gz], [bx, by, bz]) };
+        unsafe { call.fit(narrow(grid), narrow(block)) };
         let mut parameters = SmallVec::<[*mut c_void; 32]>::new();
         for bytes in call.parameters() {
             parameters.push(bytes.cast_mut().cast());
         }
-        let (raw, shared, parameters) = (
-            function.raw,
-            launch.shared_bytes as u32,
-            parameters.as_mut_ptr(),
-        );
-        // SAFETY: the fingerprint shows that the call holds this function's parameters, and its
-        // memory stays allocated and free of conflicting work until the stream is past the launch.
-        let run = || unsafe {
-            if launch.cooperative || call.is_cooperative() {
-                call!(
-                    context,
-                    cuLaunchCooperativeKernel(
-                        raw,
-                        gx,
-                        gy,
-                        gz,
-                        bx,
-                        by,
-                        bz,
-                        shared,
-                        stream.raw(),
-                        parameters
-                    )
-                )
-            } else {
-                call!(
-                    context,
-                    cuLaunchKernel(
-                        raw,
-                        gx,
-                        gy,
-                        gz,
-                        bx,
-                        by,
-                        bz,
-                        shared,
-                        stream.raw(),
-                        parameters,
-                        ptr::null_mut()
-                    )
-                )
-            }
+        let work = Work::Launch {
+            function: function.raw,
+            grid: narrow(grid),
+            block: narrow(block),
+            shared_bytes: launch.shared_bytes as u32,
+            parameters: parameters.as_mut_ptr(),
+            cooperative,
         };
-        let launched = match &module.inbox {
-            Some(inbox) if context.simulated => inbox.watch(run),
-            _ => run(),
-        };
-        match launched {
+        // SAFETY: the fingerprint shows that the call holds this function's parameters.
+        let submit = || unsafe { stream.submit(work, call.accesses()) };
+        match function.module.watch(submit) {
             Err(error) if error.status() == Some(Status::COOPERATIVE_LAUNCH_TOO_LARGE) => {
-                let limit = function.resident_blocks(block, launch.shared_bytes)?;
-                Err(Error::CooperativeGridTooLarge {
-                    kernel: kernel.name,
-                    grid,
-                    limit,
-                })
+                expect_resident().and(Err(error))
             }
             launched => launched,
         }
+    }
+
+    /// The grid and the block in which `launch` would run the call, or `None` if no thread would.
+    pub fn shape(&self, launch: Launch, call: &Call<'_>) -> Result<Option<(Dims, Dims)>> {
+        self.function(call.kernel())?.shape(call.kernel(), &launch)
     }
 
     /// How many of the launch's blocks the device can run at once: the largest cooperative grid,
@@ -221,37 +193,6 @@ impl Kernels {
         Ok(self.function(call.kernel())?.raw)
     }
 
-    /// Sets a global or constant of the module, after every launch queued so far on any stream and
-    /// before every later one.
-    ///
-    /// # Safety
-    ///
-    /// The global has type `T`, and the kernels do not assume that it keeps its first value.
-    pub unsafe fn set_global<T: Plain>(&self, name: &str, value: &T) -> Result<()> {
-        let (module, from) = (&self.loaded.module, ptr::from_ref(value).cast());
-        let to = module.global(name, size_of::<T>())?;
-        // SAFETY: both sides have this size, and the null stream runs between all of ours.
-        unsafe { call!(module.context, cuMemcpyHtoD_v2(to, from, size_of::<T>())) }
-    }
-
-    /// Reads a global or constant of the module, after every launch queued so far on any stream.
-    ///
-    /// # Safety
-    ///
-    /// The global has type `T`.
-    pub unsafe fn global<T: Plain>(&self, name: &str) -> Result<T> {
-        let (module, mut value) = (&self.loaded.module, MaybeUninit::<T>::uninit());
-        let from = module.global(name, size_of::<T>())?;
-        // SAFETY: as for `set_global`, and the copy writes all of `value`.
-        unsafe {
-            call!(
-                module.context,
-                cuMemcpyDtoH_v2(value.as_mut_ptr().cast(), from, size_of::<T>())
-            )?;
-            Ok(value.assume_init())
-        }
-    }
-
     #[inline]
     fn function(&self, kernel: &'static Kernel) -> Result<&Function> {
         let last = self.loaded.slots.get(kernel.slot.load(Relaxed) as usize);
@@ -264,9 +205,9 @@ impl Kernels {
 
     #[cold]
     fn find(&self, kernel: &'static Kernel) -> Result<&Function> {
-        let Loaded { module, slots, .. } = &*self.loaded;
+        let Loaded { program, slots, .. } = &*self.loaded;
         let Some(index) = slots.iter().position(|slot| slot.holds(kernel)) else {
-            let module = module.title.clone();
+            let module = program.title.clone();
             return Err(match self.contains(kernel.name) {
                 true => Error::DifferentKernel {
                     kernel: kernel.name,
@@ -285,13 +226,13 @@ impl Kernels {
         if let Some(function) = slots[index].function.get() {
             return Ok(function);
         }
-        let function = Function::find(module, kernel.name)?;
+        let function = Function::find(program, kernel.name)?;
         Ok(slots[index].function.get_or_init(|| function))
     }
 }
 
 impl fmt::Debug for Kernels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Kernels({})", self.loaded.module.title)
+        write!(f, "Kernels({})", self.loaded.program.title)
     }
 }

@@ -6,20 +6,17 @@ use std::sync::Arc;
 
 use cust::sys::{CUjit_option, CUmodule};
 
-use super::Code;
-use crate::context::{Context, call};
+use crate::context::Context;
 use crate::driver::mailbox::{self, Inbox};
 use crate::driver::{Status, functions as cu};
 use crate::{Error, Result};
 
 const LOG_BYTES: usize = 16 * 1024;
 
-pub(super) struct Module {
+pub(crate) struct Module {
     pub(super) context: &'static Context,
     pub(super) raw: CUmodule,
-    pub(super) inbox: Option<Arc<Inbox>>,
-    /// How errors name the module.
-    pub(super) title: String,
+    inbox: Option<Arc<Inbox>>,
 }
 
 // SAFETY: the driver lets any thread use a module.
@@ -28,33 +25,24 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    /// Loads the machine code if the card and the driver take it, and else the PTX.
-    pub(super) fn load(context: &'static Context, name: &'static str, code: &Code) -> Result<Self> {
-        let cubin = code
-            .cubin_for(context.properties.architecture)
-            .filter(|_| !context.simulated);
-        let from_cubin = cubin.map(|cubin| {
-            // The driver reads ELF headers in place, and embedded bytes have no alignment.
-            let mut aligned = vec![0u64; cubin.len().div_ceil(8)];
-            bytemuck::cast_slice_mut(&mut aligned)[..cubin.len()].copy_from_slice(cubin);
-            // SAFETY: `Image::new` was promised a cubin.
-            unsafe { Self::load_image(context, name, aligned.as_ptr().cast(), "") }
-        });
-        let mut module = match from_cubin {
-            None | Some(Err(Error::Rejected { .. } | Error::PtxTooNew { .. })) => {
-                Self::load_ptx(context, name, code.ptx)?
-            }
-            Some(loaded) => loaded?,
-        };
-        module.title = format!("`{name}` as built for {}", code.arch);
-        Ok(module)
+    /// Loads a cubin of an [`Image`](super::Image).
+    pub(super) fn load_cubin(
+        context: &'static Context,
+        name: &'static str,
+        cubin: &[u8],
+    ) -> Result<Arc<Self>> {
+        // The driver reads ELF headers in place, and embedded bytes have no alignment.
+        let mut aligned = vec![0u64; cubin.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut aligned)[..cubin.len()].copy_from_slice(cubin);
+        // SAFETY: `Image::new` was promised a cubin.
+        unsafe { Self::load_image(context, name, aligned.as_ptr().cast(), "") }
     }
 
     pub(super) fn load_ptx(
         context: &'static Context,
         name: &'static str,
         ptx: &str,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let text = CString::new(ptx.trim_end_matches('\0')).map_err(|error| Error::Rejected {
             module: name,
             description: "PTX cannot hold a NUL".into(),
@@ -72,7 +60,7 @@ impl Module {
         name: &'static str,
         image: *const c_void,
         version: &str,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let mut log = vec![0u8; LOG_BYTES + 1];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -99,12 +87,11 @@ impl Module {
                 .unwrap_or(Status::SUCCESS)
         });
         let Err(error) = loaded else {
-            return Ok(Self {
+            return Ok(Arc::new(Self {
                 context,
                 raw,
                 inbox,
-                title: format!("`{name}`"),
-            });
+            }));
         };
 
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
@@ -134,30 +121,25 @@ impl Module {
         })
     }
 
-    /// The address of the global `name`, which must have `bytes` bytes.
-    pub(super) fn global(&self, name: &str, bytes: usize) -> Result<u64> {
-        let missing = || Error::MissingGlobal {
-            name: name.into(),
-            module: self.title.clone(),
-        };
-        let symbol = CString::new(name).map_err(|_| missing())?;
-        let (mut address, mut size) = (0, 0);
-        // SAFETY: the module is loaded.
-        let found = unsafe {
-            call!(
-                self.context,
-                cuModuleGetGlobal_v2(&mut address, &mut size, self.raw, symbol.as_ptr())
-            )
-        };
-        found.map_err(|error| error.or_if_not_found(missing))?;
-        if size != bytes {
-            return Err(Error::GlobalSize {
-                name: name.into(),
-                device: size,
-                host: bytes,
-            });
+    /// Runs `work`. On the simulator no other work of the module runs meanwhile, and a kernel's
+    /// panic becomes the error.
+    #[inline(always)]
+    pub(super) fn watch(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        match &self.inbox {
+            Some(inbox) if self.context.simulated => inbox.watch(work),
+            _ => work(),
         }
-        Ok(address)
+    }
+
+    /// As `watch`, for work in several modules.
+    pub(crate) fn watch_all(
+        modules: &[Arc<Self>],
+        work: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        match modules {
+            [first, rest @ ..] => first.watch(|| Self::watch_all(rest, work)),
+            [] => work(),
+        }
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::{Arc, Weak};
 use bytemuck::Zeroable;
 use parking_lot::Mutex;
 
+use crate::graph::capture;
 use crate::stream::Queue;
 use crate::{Buffer, Device, Error, Kernels, Plain, Result, SliceMut, Stream};
 
 /// The scratch buffers that no call is using.
-pub(super) struct Pool {
+pub(crate) struct Pool {
     /// Where the buffers are made. A buffer keeps its stream alive, so it is not the user's.
     home: Device,
     idle: Mutex<Vec<Idle>>,
@@ -23,11 +24,11 @@ struct Idle {
 }
 
 impl Pool {
-    pub(super) fn new(home: &Device) -> Self {
-        Self {
+    pub(crate) fn new(home: &Device) -> Arc<Self> {
+        Arc::new(Self {
             home: home.clone(),
             idle: Mutex::default(),
-        }
+        })
     }
 
     fn take<T: Plain + Zeroable>(&self, stream: &Stream, len: usize) -> Result<Box<Buffer<T>>> {
@@ -43,7 +44,9 @@ impl Pool {
                 drop(idle);
                 // A quarter more than before, so that slowly growing requests seldom allocate.
                 let grown = short.map_or(0, |short| short.len() + short.len() / 4);
-                Ok(Box::new(self.home.zeroed(len.max(grown))?))
+                Ok(Box::new(capture::paused(|| {
+                    self.home.zeroed(len.max(grown))
+                })?))
             }
         }
     }
@@ -55,7 +58,7 @@ impl Kernels {
     /// Each stream has its own memory for each type `T`, kept until these kernels are dropped. The
     /// elements are zero when it is allocated: at first, when it has to grow, and after `queue`
     /// has failed. Otherwise they are as the last call left them, so a type of one's own can hold
-    /// counters that each launch resets for the next.
+    /// counters that each launch resets for the next. A graph has scratch memory of its own.
     pub fn with_scratch<T, R, E>(
         &self,
         len: usize,
@@ -65,9 +68,18 @@ impl Kernels {
         T: Plain + Zeroable + Send,
         E: From<Error>,
     {
-        let (pool, stream) = (&self.loaded.scratch, self.device.stream());
+        let of_graph = capture::scratch(&self.loaded.scratch);
+        let (pool, stream) = (
+            of_graph.as_ref().unwrap_or(&self.loaded.scratch),
+            self.device.stream(),
+        );
         let mut buffer = pool.take::<T>(stream, len)?;
-        let result = queue(buffer.as_mut_slice().on(stream))?;
+        let result = queue(buffer.as_mut_slice().on(stream));
+        if result.is_err() && of_graph.is_some() {
+            // What was recorded before the failure must not spoil the next replay.
+            buffer.as_mut_slice().on(stream).zero()?;
+        }
+        let result = result?;
         let user = Arc::downgrade(stream.queue());
         pool.idle.lock().push(Idle { user, buffer });
         Ok(result)

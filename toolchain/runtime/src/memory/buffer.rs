@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
-use super::allocation::{ALIGNMENT, Allocation};
+use super::allocation::{ALIGNMENT, Allocation, Kind};
 use crate::{Plain, Result, Slice, SliceMut, Stream};
 
 /// Elements in device memory, made by a [`Device`](crate::Device).
@@ -12,7 +13,8 @@ use crate::{Plain, Result, Slice, SliceMut, Stream};
 /// A kernel takes `&buffer` for an input and `&mut buffer` for an output. The borrow ends when
 /// the launch is queued: later uses, on any stream, wait for it, and so does dropping the buffer.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    /// Shared only with a capture that is under way.
+    pub(super) allocation: Arc<Allocation>,
     len: usize,
     elements: PhantomData<T>,
 }
@@ -21,19 +23,27 @@ impl<T: Plain> Buffer<T> {
     /// # Safety
     ///
     /// No element is read before it is written.
-    pub(crate) unsafe fn uninitialized(home: &Stream, len: usize) -> Result<Self> {
+    pub(crate) unsafe fn uninitialized(home: &Stream, kind: Kind, len: usize) -> Result<Self> {
         const {
             assert!(
                 align_of::<T>() <= ALIGNMENT,
                 "device memory is aligned to 256 bytes"
             )
         };
-        let allocation = Allocation::new(home, len as u128 * size_of::<T>() as u128)?;
-        Ok(Self {
+        let allocation = Allocation::new(home, kind, len as u128 * size_of::<T>() as u128)?;
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Self::within(allocation, len) })
+    }
+
+    /// # Safety
+    ///
+    /// The allocation is aligned and holds `len` elements, of which none is read before it is valid.
+    pub(super) unsafe fn within(allocation: Arc<Allocation>, len: usize) -> Self {
+        Self {
             allocation,
             len,
             elements: PhantomData,
-        })
+        }
     }
 
     /// The number of elements.
@@ -91,7 +101,7 @@ impl<T: Plain> Buffer<T> {
         self.as_mut_slice().write(data)
     }
 
-    /// Queues a copy from device memory of the same length.
+    /// Queues a copy from a buffer or slice of the same length.
     pub fn copy_from<'b>(&mut self, source: impl Into<Slice<'b, T>>) -> Result<()> {
         self.as_mut_slice().copy_from(source)
     }

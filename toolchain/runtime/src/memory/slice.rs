@@ -3,18 +3,20 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use cuda_std::launch::{Memory, MemoryMut, Region};
+use cuda_std::launch::{Access, Memory, MemoryMut, Region};
 
 use super::Allocation;
-use crate::context::call;
-use crate::{Buffer, Error, Plain, Result, Stream};
+use crate::graph::capture;
+use crate::work::Work;
+use crate::{Buffer, Error, HostBuffer, Plain, Result, Stream};
 
 /// A shared borrow of part of a [`Buffer`]. A kernel takes it wherever it takes `&buffer`.
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
-    allocation: &'a Allocation,
+    allocation: &'a Arc<Allocation>,
     /// Where copies are queued.
     stream: &'a Stream,
     address: u64,
@@ -27,7 +29,7 @@ pub struct SliceMut<'a, T>(Slice<'a, T>, PhantomData<&'a mut [T]>);
 
 impl<'a, T: Plain> Slice<'a, T> {
     #[inline]
-    pub(super) fn whole(allocation: &'a Allocation, len: usize) -> Self {
+    pub(super) fn whole(allocation: &'a Arc<Allocation>, len: usize) -> Self {
         let (stream, address) = (&allocation.home, allocation.address);
         Self {
             allocation,
@@ -95,7 +97,12 @@ impl<'a, T: Plain> Slice<'a, T> {
     /// Gives the device address to plain `cust` or another library, for work that reads the
     /// elements and is queued on `stream` while this borrow lasts.
     pub fn lend(self, stream: &Stream) -> Result<u64> {
-        Allocation::acquire(stream, &self.region(), false)?;
+        self.lend_for(stream, false)
+    }
+
+    fn lend_for(self, stream: &Stream, writes: bool) -> Result<u64> {
+        capture::refuse("lending a buffer to another library")?;
+        Allocation::acquire(stream, &self.region(), writes)?;
         Ok(self.address)
     }
 
@@ -104,20 +111,25 @@ impl<'a, T: Plain> Slice<'a, T> {
         self.len * size_of::<T>()
     }
 
+    fn access(self, writes: bool) -> Access<'a> {
+        Access {
+            region: self.region(),
+            writes,
+        }
+    }
+
     unsafe fn download(self, to: *mut T) -> Result<()> {
-        let (stream, bytes) = (self.stream, self.bytes());
+        capture::refuse("a copy to ordinary host memory")?;
+        let (to, from, bytes) = (to.expose_provenance() as u64, self.address, self.bytes());
         if bytes == 0 {
             return Ok(());
         }
-        let from = self.lend(stream)?;
         // SAFETY: the caller gives room for the elements, and the copy ends before the return.
         unsafe {
-            call!(
-                stream.context(),
-                cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream.raw())
-            )
+            self.stream
+                .submit(Work::Copy { to, from, bytes }, &[self.access(false)])
         }?;
-        stream.synchronize()
+        self.stream.synchronize()
     }
 }
 
@@ -167,40 +179,45 @@ impl<'a, T: Plain> SliceMut<'a, T> {
     /// Overwrites the elements with host data of the same length.
     pub fn write(&mut self, data: &[T]) -> Result<()> {
         same_length(data.len(), self.len())?;
-        let (stream, from) = (self.0.stream, data.as_ptr().cast());
-        self.overwrite(|to, bytes| {
-            // SAFETY: both sides have this size, and the copy ends before the return.
-            unsafe {
-                call!(
-                    stream.context(),
-                    cuMemcpyHtoDAsync_v2(to, from, bytes, stream.raw())
-                )
-            }?;
-            stream.synchronize()
-        })
+        let Slice {
+            stream,
+            address: to,
+            ..
+        } = self.0;
+        let (from, bytes) = (data.as_ptr().expose_provenance() as u64, self.0.bytes());
+        if bytes == 0 {
+            return Ok(());
+        }
+        if capture::is_on() {
+            return self.copy_from(&capture::paused(|| stream.device().upload(data))?);
+        }
+        // SAFETY: both sides have this size, and the copy ends before the return.
+        unsafe { stream.submit(Work::Copy { to, from, bytes }, &[self.0.access(true)]) }?;
+        stream.synchronize()
     }
 
-    /// Queues a copy from device memory of the same length.
+    /// Queues a copy from a buffer or slice of the same length.
     pub fn copy_from<'b>(&mut self, source: impl Into<Slice<'b, T>>) -> Result<()> {
-        let (source, stream) = (source.into(), self.0.stream);
+        let source = source.into();
         same_length(source.len, self.len())?;
-        self.overwrite(|to, bytes| {
-            let from = source.lend(stream)?;
-            // SAFETY: both sides have this size, are disjoint, and are lent to the stream.
-            unsafe {
-                call!(
-                    stream.context(),
-                    cuMemcpyDtoDAsync_v2(to, from, bytes, stream.raw())
-                )
-            }
-        })
+        let accesses = [self.0.access(true), source.access(false)];
+        let (to, from) = (self.0.address, source.address);
+        match self.0.bytes() {
+            0 => Ok(()),
+            // SAFETY: both sides have this size, and they are disjoint.
+            bytes => unsafe {
+                self.0
+                    .stream
+                    .submit(Work::Copy { to, from, bytes }, &accesses)
+            },
+        }
     }
 
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<()> {
         // One short upload, then copies that double what is filled.
         let mut filled = self.len().min(1 + 4096 / size_of::<T>().max(1));
-        self.lend(self.0.stream)?;
+        self.address_for_launch(self.0.stream)?;
         self.slice_mut(..filled).write(&vec![value; filled])?;
         while filled < self.len() {
             let (done, mut rest) = self.slice_mut(..).split_at(filled);
@@ -216,28 +233,26 @@ impl<'a, T: Plain> SliceMut<'a, T> {
     where
         T: Zeroable,
     {
-        let stream = self.0.stream;
-        // SAFETY: the memory has this size, and zeros are a valid `T`.
-        self.overwrite(|to, bytes| unsafe {
-            call!(
-                stream.context(),
-                cuMemsetD8Async(to, 0, bytes, stream.raw())
-            )
-        })
+        let (to, accesses) = (self.0.address, [self.0.access(true)]);
+        match self.0.bytes() {
+            0 => Ok(()),
+            // SAFETY: the memory has this size, and zeros are a valid `T`.
+            bytes => unsafe { self.0.stream.submit(Work::Zero { to, bytes }, &accesses) },
+        }
     }
 
     /// Gives the device address to plain `cust` or another library, for work that reads or writes
     /// the elements and is queued on `stream` while this borrow lasts.
     pub fn lend(&mut self, stream: &Stream) -> Result<u64> {
-        Allocation::acquire(stream, &self.0.region(), true)?;
-        Ok(self.0.address)
+        self.0.lend_for(stream, true)
     }
 
-    /// Runs `write` on the address and size, unless there is nothing to write.
-    fn overwrite(&mut self, write: impl FnOnce(u64, usize) -> Result<()>) -> Result<()> {
-        match self.0.bytes() {
-            0 => Ok(()),
-            bytes => write(self.lend(self.0.stream)?, bytes),
+    /// Gives the device address for the next launch on `stream`, which takes it as a raw value and
+    /// may read or write the elements. Unlike [`lend`](Self::lend), it works during a capture.
+    pub fn address_for_launch(&mut self, stream: &Stream) -> Result<u64> {
+        match capture::is_on() {
+            true => capture::announce(stream, &self.0.access(true)).map(|()| self.0.address),
+            false => self.lend(stream),
         }
     }
 }
@@ -290,6 +305,8 @@ macro_rules! readable {
 readable! {
     &'a Buffer<T> => |buffer| buffer.as_slice();
     &'a mut Buffer<T> => |buffer| buffer.as_slice();
+    &'a HostBuffer<T> => |buffer| buffer.as_slice();
+    &'a mut HostBuffer<T> => |buffer| buffer.as_slice();
     &'a Slice<'_, T> => |slice| *slice;
     SliceMut<'a, T> => |slice| slice.0;
     &'a SliceMut<'_, T> => |slice| slice.0;
@@ -311,7 +328,11 @@ macro_rules! writable {
     )*};
 }
 
-writable!(&'a mut Buffer<T>, &'a mut SliceMut<'_, T>);
+writable!(
+    &'a mut Buffer<T>,
+    &'a mut HostBuffer<T>,
+    &'a mut SliceMut<'_, T>
+);
 
 // SAFETY: the borrow is exclusive.
 unsafe impl<'a, T: Plain> MemoryMut<'a> for SliceMut<'a, T> {}

@@ -6,23 +6,30 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
+use cuda_std::launch::Region;
+
 /// How many uses are told apart before each stream's are merged into one.
 const LIMIT: usize = 32;
 
 /// Addresses that some work reads or writes.
 #[derive(Clone, Debug)]
-pub(super) struct Span {
-    pub(super) addresses: Range<u64>,
-    pub(super) writes: bool,
+pub(crate) struct Span {
+    pub(crate) addresses: Range<u64>,
+    pub(crate) writes: bool,
 }
 
 impl Span {
+    pub(crate) fn of(region: &Region<'_>, writes: bool) -> Self {
+        let addresses = region.address..region.address + region.bytes as u64;
+        Self { addresses, writes }
+    }
+
     fn conflicts(&self, other: &Self) -> bool {
         let (a, b) = (&self.addresses, &other.addresses);
         (self.writes || other.writes) && a.start < b.end && b.start < a.end
     }
 
-    pub(super) fn covers(&self, other: &Self) -> bool {
+    pub(crate) fn covers(&self, other: &Self) -> bool {
         let (a, b) = (&self.addresses, &other.addresses);
         (self.writes || !other.writes) && a.start <= b.start && b.end <= a.end
     }
@@ -42,14 +49,14 @@ impl<Q> Use<Q> {
 }
 
 /// The uses of one allocation by queues of type `Q`. A queue that is gone has finished its work.
-pub(super) struct Uses<Q> {
+pub(crate) struct Uses<Q> {
     list: Vec<Use<Q>>,
     /// A write to all of the allocation.
-    pub(super) whole: Span,
+    pub(crate) whole: Span,
 }
 
 impl<Q> Uses<Q> {
-    pub(super) fn new(addresses: Range<u64>) -> Self {
+    pub(crate) fn new(addresses: Range<u64>) -> Self {
         Self {
             list: Vec::new(),
             whole: Span {
@@ -60,19 +67,24 @@ impl<Q> Uses<Q> {
     }
 
     /// Whether `queue` can use `span` with no waiting and no new record.
-    pub(super) fn allows(&self, queue: &Arc<Q>, span: &Span) -> bool {
+    pub(crate) fn allows(&self, queue: &Arc<Q>, span: &Span) -> bool {
         self.list
             .iter()
             .any(|old| old.latest && old.is_on(queue) && old.span.covers(span))
     }
 
     /// The other queues that `queue` must wait for before it uses `span`.
-    pub(super) fn blockers(&self, queue: &Arc<Q>, span: &Span) -> Vec<Arc<Q>> {
+    pub(crate) fn blockers(&self, queue: &Arc<Q>, span: &Span) -> Vec<Arc<Q>> {
         self.queues_where(|old| !old.is_on(queue) && old.span.conflicts(span))
     }
 
+    /// The queues that the host must wait for before it uses `span`.
+    pub(crate) fn conflicting(&self, span: &Span) -> Vec<Arc<Q>> {
+        self.queues_where(|old| old.span.conflicts(span))
+    }
+
     /// Records a use by a queue that now waits for its blockers.
-    pub(super) fn record(&mut self, queue: &Arc<Q>, span: Span) {
+    pub(crate) fn record(&mut self, queue: &Arc<Q>, span: Span) {
         self.list.retain_mut(|old| {
             let waited = !old.is_on(queue) && old.span.conflicts(&span);
             old.latest &= !waited;
@@ -100,7 +112,7 @@ impl<Q> Uses<Q> {
     }
 
     /// Every queue that may still be using the allocation.
-    pub(super) fn queues(&self) -> Vec<Arc<Q>> {
+    pub(crate) fn queues(&self) -> Vec<Arc<Q>> {
         self.queues_where(|_| true)
     }
 

@@ -57,7 +57,7 @@ fn objection(
 }
 
 /// Copies a kernel's parameters from a list of pointers, or from the buffer that `extra` names.
-unsafe fn parameters(
+pub unsafe fn parameters(
     kernel: &Kernel,
     list: *const *const u8,
     extra: *const usize,
@@ -102,18 +102,19 @@ unsafe fn parameters(
     Some(bytes)
 }
 
-struct Request {
-    function: usize,
-    grid: [u32; 3],
-    block: [u32; 3],
-    dynamic_shared: u32,
-    queue: usize,
-    cooperative: bool,
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub function: usize,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared: u32,
+    pub queue: usize,
+    pub cooperative: bool,
 }
 
 impl Request {
     /// The pointers are those of `cuLaunchKernel`.
-    unsafe fn launch(self, list: *const *const u8, extra: *const usize) -> Outcome {
+    pub unsafe fn launch(self, list: *const *const u8, extra: *const usize) -> Outcome {
         let Self {
             function,
             grid,

@@ -114,11 +114,11 @@ impl Span {
 }
 
 const ANY: u32 = 0;
-const HOST: u32 = 1;
+pub const HOST: u32 = 1;
 const DEVICE: u32 = 2;
 
 /// Copies between two addresses with their `CUmemorytype`s. Host memory must have `len` bytes.
-unsafe fn copy(to: (u32, u64), from: (u32, u64), len: u64, queue: usize) -> Outcome {
+pub unsafe fn copy(to: (u32, u64), from: (u32, u64), len: u64, queue: usize) -> Outcome {
     stream(queue)?;
     if len == 0 {
         return Ok(());
@@ -135,7 +135,7 @@ unsafe fn copy(to: (u32, u64), from: (u32, u64), len: u64, queue: usize) -> Outc
     Ok(())
 }
 
-fn fill<T: Copy>(address: u64, value: T, count: u64, queue: usize) -> Outcome {
+pub fn fill<T: Copy>(address: u64, value: T, count: u64, queue: usize) -> Outcome {
     stream(queue)?;
     if count == 0 {
         return Ok(());

@@ -29,6 +29,7 @@ macro_rules! exports {
 mod code;
 mod context;
 mod device;
+mod graph;
 mod launch;
 mod memory;
 mod module;
@@ -53,6 +54,7 @@ pub fn symbol(name: &str) -> Option<*const c_void> {
         code::symbol,
         context::symbol,
         device::symbol,
+        graph::symbol,
         launch::symbol,
         memory::symbol,
         module::symbol,

@@ -1,0 +1,81 @@
+//! The work that a stream runs and a graph records.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cuda_std::launch::Access;
+use cust::sys::CUfunction;
+
+use crate::context::call;
+use crate::graph::capture;
+use crate::memory::Allocation;
+use crate::{Result, Stream};
+
+/// A launch, a copy or a fill, as the driver takes it.
+#[derive(Clone, Copy)]
+pub(crate) enum Work {
+    Launch {
+        function: CUfunction,
+        grid: [u32; 3],
+        block: [u32; 3],
+        shared_bytes: u32,
+        parameters: *mut *mut c_void,
+        cooperative: bool,
+    },
+    Copy {
+        to: u64,
+        from: u64,
+        bytes: usize,
+    },
+    Zero {
+        to: u64,
+        bytes: usize,
+    },
+}
+
+impl Stream {
+    /// Queues `work` after all that conflicts with it, or records it if this thread is capturing.
+    ///
+    /// # Safety
+    ///
+    /// The work is sound to run, and uses no buffer beyond `accesses`.
+    #[inline(always)]
+    pub(crate) unsafe fn submit(&self, work: Work, accesses: &[Access<'_>]) -> Result<()> {
+        if capture::is_on() {
+            // SAFETY: the caller's promise.
+            return unsafe { capture::record(self, work, accesses) };
+        }
+        for access in accesses {
+            Allocation::acquire(self, &access.region, access.writes)?;
+        }
+        let (context, stream) = (self.context(), self.raw());
+        // SAFETY: the caller's promise, and the buffers stay allocated and free of conflicting
+        // work until the stream is past this.
+        unsafe {
+            match work {
+                Work::Launch {
+                    function,
+                    grid: [gx, gy, gz],
+                    block: [bx, by, bz],
+                    shared_bytes: shared,
+                    parameters,
+                    cooperative,
+                } => {
+                    let extra = ptr::null_mut();
+                    match cooperative {
+                        true => {
+                            call! { context, cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters) }
+                        }
+                        false => {
+                            call! { context, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra) }
+                        }
+                    }
+                }
+                Work::Copy { to, from, bytes } => {
+                    call!(context, cuMemcpyAsync(to, from, bytes, stream))
+                }
+                Work::Zero { to, bytes } => call!(context, cuMemsetD8Async(to, 0, bytes, stream)),
+            }
+        }
+    }
+}
