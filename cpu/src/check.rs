@@ -59,6 +59,23 @@ pub fn sum(a: &[f32], b: &[f32], found: &[f32]) -> Result<(), Mismatch> {
     each(&found[..a.len()], 0.0, |i| (a[i] + b[i]).into())
 }
 
+/// Checks `y = gelu(x·weightsᵀ + bias)`, at the elements that [`Product::check`] would recompute.
+pub fn bias_gelu<T: Float>(x: &[T], weights: &[T], bias: &[T], y: &[T]) -> Result<(), Mismatch> {
+    let n = bias.len();
+    let product = Product {
+        b_transposed: true,
+        ..Product::new(y.len() / n, n, weights.len() / n)
+    };
+    product.sample().into_par_iter().try_for_each(|index| {
+        let (sum, magnitude) = product.element(x, weights, index);
+        let z = sum + bias[index % n].into();
+        let inner = (2.0 / std::f64::consts::PI).sqrt() * (z + 0.044715 * z.powi(3));
+        let exact = 0.5 * z * (1.0 + inner.tanh());
+        let tolerance = T::EPSILON.into() * exact.abs() + 1e-6 * magnitude;
+        Mismatch::check(index, y[index].into(), exact, tolerance)
+    })
+}
+
 /// The shape of `batch` products C = A·B of dense row-major matrices, with C of `m` × `n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Product {

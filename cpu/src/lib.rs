@@ -1,11 +1,14 @@
 //! Host functions for the kernels in `gpu`, and the means to check their results.
 
+mod bias_gelu;
 pub mod check;
 pub mod data;
 pub mod ladder;
 pub mod matmul;
 pub mod primitives;
 
+pub use bias_gelu::bias_gelu;
+pub use matmul::matmul;
 use warpsmith::{Device, Image, Kernels, Launch, Slice, SliceMut};
 
 /// The result of a host function.
@@ -35,6 +38,9 @@ pub enum Error {
         /// The longest that works.
         limit: usize,
     },
+    /// Matrices do not make a product.
+    #[error(transparent)]
+    Shape(#[from] matmul::ShapeError),
     /// The device or a kernel failed.
     #[error(transparent)]
     Device(#[from] warpsmith::Error),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use cpu::ladder::{self, Shape, Step};
+use cpu::matmul;
 use warpsmith::Device;
 
 use crate::npy::Matrix;
@@ -53,13 +53,15 @@ fn multiply(a: &Matrix, b: &Matrix) -> Result<Matrix> {
     let device = Device::open()?;
     let (a, b) = (device.upload(&a.elements)?, device.upload(&b.elements)?);
     let mut c = device.zeroed(len)?;
-    ladder::multiply(
+    let (left, right) = (
+        matmul::Matrix::new(&a, [m, k]),
+        matmul::Matrix::new(&b, [k, n]),
+    );
+    cpu::matmul(
         &cpu::load(&device)?,
-        Step::Tuned,
-        Shape { m, n, k },
-        &a,
-        &b,
-        &mut c,
+        left,
+        right,
+        matmul::Matrix::new(&mut c, [m, n]),
     )?;
     Ok(Matrix {
         rows: m,

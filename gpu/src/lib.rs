@@ -2,6 +2,8 @@
 
 #![no_std]
 
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+pub mod bias_gelu;
 mod count_bytes;
 pub mod ladder;
 pub mod matmul;
@@ -14,3 +16,12 @@ pub use count_bytes::count_bytes;
 pub use row_sums::{ROW_SUMS_THREADS, row_sums};
 pub use stencil::stencil;
 pub use vector_add::vector_add;
+
+/// The quotient and the remainder, with no panic. A small number skips the slow division.
+#[inline(always)]
+fn divide(number: u32, divisor: u32) -> (u32, u32) {
+    match core::num::NonZero::new(divisor) {
+        Some(divisor) if number >= divisor.get() => (number / divisor, number % divisor),
+        _ => (0, number),
+    }
+}

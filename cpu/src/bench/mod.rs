@@ -37,9 +37,11 @@ families! {
     first_launch,
     ladder,
     launch,
+    matmul,
     panics,
     plain,
     primitives,
+    sweep,
     vector_add,
 }
 
@@ -123,7 +125,9 @@ pub fn run(options: &Options) -> Result<()> {
         (_, svg) => svg,
     };
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 32));
-    let cases = select(all_cases(seed).list, filter, |case| (&case.name, &case.shape))?;
+    let cases = select(all_cases(seed).list, filter, |case| {
+        (&case.name, &case.shape)
+    })?;
     let json = options.json.as_deref().map(Output::create).transpose()?;
     let rig = Rig::new()?;
     let device = &rig.device.properties().name;

@@ -13,10 +13,24 @@ impl Rig {
     pub fn race_product<T: Element>(
         &self,
         product: Product,
+        ours: impl FnMut(&Buffer<T>, &Buffer<T>, &mut Buffer<T>) -> cpu::Result<()>,
+    ) -> Result<Outcome> {
+        let [a_len, b_len, _] = product.lengths();
+        self.race_product_of(
+            product,
+            [data::normal(1, a_len), data::normal(2, b_len)],
+            ours,
+        )
+    }
+
+    /// Like [`race_product`](Self::race_product), on these operands.
+    pub fn race_product_of<T: Element>(
+        &self,
+        product: Product,
+        [host_a, host_b]: [Vec<T>; 2],
         mut ours: impl FnMut(&Buffer<T>, &Buffer<T>, &mut Buffer<T>) -> cpu::Result<()>,
     ) -> Result<Outcome> {
-        let (device, [a_len, b_len, c_len]) = (&self.device, product.lengths());
-        let (host_a, host_b) = (data::normal::<T>(1, a_len), data::normal::<T>(2, b_len));
+        let (device, [.., c_len]) = (&self.device, product.lengths());
         let (a, b) = (device.upload(&host_a)?, device.upload(&host_b)?);
         let (mut c, mut peer_c) = (device.filled(T::NAN, c_len)?, device.filled(T::NAN, c_len)?);
         let check = |c: &Buffer<T>| anyhow::Ok(product.check(&host_a, &host_b, &c.to_vec()?)?);

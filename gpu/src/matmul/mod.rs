@@ -1,8 +1,54 @@
-//! The general matrix product, C = alpha·A·B + beta·C.
+//! The general matrix product, C = alpha·A·B + beta·C. `cpu::matmul` chooses among these kernels.
+//!
+//! | module | from | for |
+//! |---|---|---|
+//! | [`cuda_cores`] | sm_75 | every type, shape and stride |
+//! | [`tiny`] | sm_75 | batches of very small products |
+//! | [`ampere`] | sm_80 | bf16 and f16, of any alignment |
+//! | [`hopper`] | sm_90a | bf16, f16 and tf32, aligned or copied by [`pack`] |
+//! | [`split`] | sm_90a | f32 |
+
+macro_rules! from {
+    ($feature:literal: $($item:item)*) => {$(
+        #[cfg(any(not(target_os = "cuda"), target_feature = $feature))]
+        $item
+    )*};
+}
 
 pub mod cuda_cores;
 mod element;
+mod output;
 mod problem;
+mod schedule;
+pub mod tiny;
 
 pub use element::{Element, Sum};
 pub use problem::{Problem, Strides};
+pub use schedule::{Access, InPlace, Schedule};
+
+from! { "compute_80":
+    /// Evaluates `$body` on the tile as it is if `$as_is`, and else on its memory in another layout.
+    /// One kernel then serves every transposition.
+    macro_rules! laid_out {
+        ($tile:expr, $as_is:expr, $other:ty, |$name:ident| $body:expr) => {
+            if $as_is {
+                let $name = $tile;
+                $body
+            } else {
+                let $name = $tile.with_layout::<$other>();
+                $body
+            }
+        };
+    }
+
+    pub mod ampere;
+    mod epilogue;
+    pub mod partials;
+    mod unaligned;
+}
+
+from! { "compute_90a":
+    pub mod hopper;
+    pub mod pack;
+    pub mod split;
+}

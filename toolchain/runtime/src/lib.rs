@@ -13,6 +13,7 @@ mod error;
 mod graph;
 mod kernels;
 mod memory;
+mod overlap;
 mod panic;
 mod stream;
 pub mod testing;

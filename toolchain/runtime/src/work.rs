@@ -9,7 +9,7 @@ use cust::sys::CUfunction;
 use crate::context::call;
 use crate::graph::capture;
 use crate::memory::Allocation;
-use crate::{Result, Stream};
+use crate::{Result, Stream, overlap};
 
 /// A launch, a copy or a fill, as the driver takes it.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub(crate) enum Work {
         shared_bytes: u32,
         parameters: *mut *mut c_void,
         cooperative: bool,
+        /// May start before the launch ahead has ended. In a graph it waits.
+        overlapping: bool,
     },
     Copy {
         to: u64,
@@ -60,11 +62,16 @@ impl Stream {
                     shared_bytes: shared,
                     parameters,
                     cooperative,
+                    overlapping,
                 } => {
                     let extra = ptr::null_mut();
                     match cooperative {
                         true => {
                             call! { context, cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters) }
+                        }
+                        false if overlapping => {
+                            let shape = [gx, gy, gz, bx, by, bz];
+                            overlap::launch(self, function, shape, shared, parameters)
                         }
                         false => {
                             call! { context, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra) }

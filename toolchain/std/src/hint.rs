@@ -40,6 +40,23 @@ pub fn prefetch<T>(value: &T) {
     }
 }
 
+/// Returns `value`, but keeps what is computed from it at this place in the code.
+///
+/// LLVM moves all that it can out of a loop, even if the results then do not fit in registers.
+#[inline(always)]
+pub fn keep_here(value: usize) -> usize {
+    #[cfg(target_os = "cuda")]
+    let value = {
+        let copy;
+        // SAFETY: copies a register.
+        unsafe {
+            core::arch::asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) value, options(nomem, nostack));
+        }
+        copy
+    };
+    value
+}
+
 /// Hides how `value` was computed, so that LLVM does not spread the computation over a loop.
 #[inline(always)]
 pub fn opaque(value: usize) -> usize {

@@ -83,6 +83,7 @@ mod matrix;
 pub mod mem;
 pub mod misc;
 mod output;
+pub mod overlap;
 mod pair;
 #[cfg(target_os = "cuda")]
 mod panic;

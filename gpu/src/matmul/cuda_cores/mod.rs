@@ -15,7 +15,6 @@
 //!   along x, and at least one for each product along y and z together.
 
 mod loader;
-mod output;
 mod shared;
 mod tiling;
 
@@ -23,8 +22,8 @@ use bytemuck::Zeroable;
 use cuda_std::bf16;
 use cuda_std::prelude::*;
 
-use self::output::Output;
 pub use self::tiling::Tiling;
+use super::output::Output;
 use super::{Element, Problem};
 
 /// The values of k that a block holds in shared memory at a time.

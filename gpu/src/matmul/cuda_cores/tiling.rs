@@ -5,9 +5,9 @@ use cuda_std::prelude::*;
 use cuda_std::shared_array;
 
 use super::loader::{Lines, Loader, SLAB};
-use super::output::Output;
 use super::shared::Row;
 use super::{DEPTH, Slices};
+use crate::matmul::output::Output;
 use crate::matmul::{Element, Problem, Sum};
 
 /// Blocks sweep C in bands this many tiles high, so those that run together share their operands.

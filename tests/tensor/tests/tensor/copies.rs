@@ -57,6 +57,14 @@ fn a_tensor_map_must_be_aligned_and_inside_its_memory() -> Result<()> {
         let message = map.expect_err(problem).to_string();
         assert!(message.contains(problem), "{message}");
     }
+    let mut buffer = buffer;
+    let ragged = TensorMap::<_>::strided(&gpu, &mut buffer, [1, 4, 7], [0, 8]);
+    assert!(
+        ragged
+            .expect_err("a store")
+            .to_string()
+            .contains("whole chunks")
+    );
     Ok(())
 }
 

@@ -43,6 +43,7 @@ impl Nodes {
                     shared_bytes,
                     parameters,
                     cooperative,
+                    overlapping: _,
                 } => {
                     let launch = sys::CUDA_KERNEL_NODE_PARAMS {
                         func: function,

@@ -18,6 +18,8 @@ pub(super) struct Function {
     pub(super) raw: CUfunction,
     /// What the driver allows, given the kernel's registers and launch bound.
     max_threads: u64,
+    /// What the PTX was written for, as 10 × major + minor.
+    ptx_architecture: i32,
     static_shared_bytes: usize,
     max_dynamic_shared_bytes: usize,
 }
@@ -64,9 +66,15 @@ impl Function {
             module,
             raw,
             max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u64,
+            ptx_architecture: attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION)?,
             static_shared_bytes,
             max_dynamic_shared_bytes: dynamic,
         })
+    }
+
+    /// Whether its launches can overlap others. Code for an older architecture would not wait.
+    pub(super) fn can_overlap(&self) -> bool {
+        !self.context.simulated && self.ptx_architecture >= 90
     }
 
     /// The grid and the block, checked against every limit, unless no thread runs.

@@ -105,6 +105,7 @@ pub struct Launch {
     pub(super) block: Option<Dims>,
     pub(super) shared_bytes: usize,
     pub(super) cooperative: bool,
+    pub(super) overlapping: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,6 +126,7 @@ impl Launch {
             block: None,
             shared_bytes: 0,
             cooperative: false,
+            overlapping: false,
         }
     }
 
@@ -173,6 +175,20 @@ impl Launch {
     pub fn cooperative(self) -> Self {
         Self {
             cooperative: true,
+            ..self
+        }
+    }
+
+    /// Lets the kernel start before the one ahead of it in the stream has ended, from sm_90.
+    ///
+    /// # Safety
+    ///
+    /// The kernel calls [`wait_for_previous`](cuda_std::overlap::wait_for_previous), and does so
+    /// before it touches memory in a way that conflicts with the kernel ahead.
+    #[inline]
+    pub unsafe fn overlapping(self) -> Self {
+        Self {
+            overlapping: true,
             ..self
         }
     }

@@ -162,6 +162,7 @@ impl Kernels {
             shared_bytes: launch.shared_bytes as u32,
             parameters: parameters.as_mut_ptr(),
             cooperative,
+            overlapping: launch.overlapping && function.can_overlap(),
         };
         // SAFETY: the fingerprint shows that the call holds this function's parameters.
         let submit = || unsafe { stream.submit(work, call.accesses()) };

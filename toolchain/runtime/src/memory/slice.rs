@@ -280,9 +280,10 @@ unsafe impl<'a, T: Plain> Memory<'a> for Slice<'a, T> {
     }
 }
 
-/// Lets each kind of borrow stand for a [`Slice`], in a launch and elsewhere.
+/// Lets each kind of borrow stand for a [`Slice`], in a launch and elsewhere, and says whether it is
+/// exclusive.
 macro_rules! readable {
-    ($($borrow:ty => |$this:ident| $slice:expr;)*) => {$(
+    ($($borrow:ty, $exclusive:literal => |$this:ident| $slice:expr;)*) => {$(
         impl<'a, T: Plain> From<$borrow> for Slice<'a, T> {
             #[inline]
             fn from($this: $borrow) -> Self {
@@ -293,6 +294,7 @@ macro_rules! readable {
         // SAFETY: as for the slice.
         unsafe impl<'a, T: Plain> Memory<'a> for $borrow {
             type Item = T;
+            const EXCLUSIVE: bool = $exclusive;
 
             #[inline]
             fn region(self) -> Region<'a> {
@@ -303,14 +305,14 @@ macro_rules! readable {
 }
 
 readable! {
-    &'a Buffer<T> => |buffer| buffer.as_slice();
-    &'a mut Buffer<T> => |buffer| buffer.as_slice();
-    &'a HostBuffer<T> => |buffer| buffer.as_slice();
-    &'a mut HostBuffer<T> => |buffer| buffer.as_slice();
-    &'a Slice<'_, T> => |slice| *slice;
-    SliceMut<'a, T> => |slice| slice.0;
-    &'a SliceMut<'_, T> => |slice| slice.0;
-    &'a mut SliceMut<'_, T> => |slice| slice.0;
+    &'a Buffer<T>, false => |buffer| buffer.as_slice();
+    &'a mut Buffer<T>, true => |buffer| buffer.as_slice();
+    &'a HostBuffer<T>, false => |buffer| buffer.as_slice();
+    &'a mut HostBuffer<T>, true => |buffer| buffer.as_slice();
+    &'a Slice<'_, T>, false => |slice| *slice;
+    SliceMut<'a, T>, true => |slice| slice.0;
+    &'a SliceMut<'_, T>, false => |slice| slice.0;
+    &'a mut SliceMut<'_, T>, true => |slice| slice.0;
 }
 
 /// Lets each kind of exclusive borrow stand for a [`SliceMut`].

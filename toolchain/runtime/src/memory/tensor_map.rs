@@ -36,7 +36,8 @@ const FILL_WITH_ZEROS: u32 = 0;
 /// it, or its [`tensor::TensorMapMut`] if the borrow is exclusive.
 ///
 /// A matrix is a number of lines, each a run of adjacent elements. The memory and both strides are
-/// aligned to 16 bytes. `f32` elements are rounded to tf32 as they are loaded.
+/// aligned to 16 bytes, and in exclusive memory so is a line's end.
+/// `f32` elements are rounded to tf32 as they are loaded.
 pub struct TensorMap<'a, M, const LINES: usize = 64> {
     encoded: EncodedMap,
     region: Region<'a>,
@@ -74,6 +75,8 @@ impl<'a, M: Memory<'a, Item: Element>, const LINES: usize> TensorMap<'a, M, LINE
             Some("the memory and the strides must be aligned to 16 bytes")
         } else if batch_bytes.max(line_bytes) >= 1 << 40 {
             Some("a stride must be below 2^40 bytes")
+        } else if M::EXCLUSIVE && !length.is_multiple_of(16 / size) {
+            Some("stores write whole chunks, so a line must be a multiple of 16 bytes")
         } else {
             let last_line = (batches - 1) as u128 * batch_bytes + (lines - 1) as u128 * line_bytes;
             (last_line + (length * size) as u128 > region.bytes as u128)

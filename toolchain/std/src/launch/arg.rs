@@ -29,6 +29,9 @@ pub unsafe trait Memory<'a> {
     /// The type of the elements.
     type Item: Plain;
 
+    /// Whether the borrow is also a [`MemoryMut`].
+    const EXCLUSIVE: bool = false;
+
     /// Where the elements are.
     fn region(self) -> Region<'a>;
 }

@@ -16,7 +16,7 @@ pub type Staging<T> = [Tile<T, 16, 64>; 2];
 pub struct Outbox<'a, T, const N: usize> {
     map: TensorMapMut<'a, T, 16>,
     staging: &'a Staging<T>,
-    /// Of the first of `fragments`.
+    /// Of the first unsent column.
     origin: Origin,
     fragments: [Fragment<T>; 16],
     unsent: u32,
@@ -69,20 +69,21 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
         unsafe {
             wait_for_stores::<1>();
             sync_warp();
-            for index in 0..4 {
+            // Registers cannot be indexed, so each 64 columns have their own stores.
+            for group in 0..N / 64 {
                 unroll();
-                self.fragments[index].store(tile, 0, 16 * index as u32);
+                if self.unsent as usize == N / 64 - group {
+                    for index in 0..4 {
+                        unroll();
+                        self.fragments[4 * group + index].store(tile, 0, 16 * index as u32);
+                    }
+                }
             }
             fence_async();
             sync_warp();
             if lane_id() == 0 {
                 tile.store(self.map, self.origin);
             }
-        }
-        // Registers cannot be indexed, so the next fragments move to the front.
-        for index in 4..N / 16 {
-            unroll();
-            self.fragments[index - 4] = self.fragments[index];
         }
         self.origin.column += 64;
         self.unsent -= 1;

@@ -28,6 +28,22 @@ pub unsafe fn warp_index() -> u32 {
     unsafe { crate::warp::warp_shuffle_idx(u32::MAX, thread::thread_idx_x() / 32, 0, 32).0 }
 }
 
+/// Whether this is the one lane that its warp chooses, the same one each time.
+///
+/// Under this condition `ptxas` knows that a single thread runs, and issues tile loads faster.
+#[inline(always)]
+pub unsafe fn elect() -> bool {
+    let mut chosen = 0u32;
+    // SAFETY: the whole warp is here.
+    unsafe {
+        ptx!(
+            "{{ .reg .pred chosen; elect.sync _|chosen, 0xffffffff; selp.u32 {}, 1, 0, chosen; }}",
+            out(reg32) chosen
+        )
+    };
+    chosen != 0
+}
+
 /// Gives back all but `COUNT` registers of each thread, a multiple of 8 from 24.
 ///
 /// The kernel needs `max_threads` and `min_blocks`, and each role is one arm of one branch.
@@ -42,21 +58,6 @@ pub unsafe fn shrink_registers<const COUNT: u32>() {
 pub unsafe fn grow_registers<const COUNT: u32>() {
     // SAFETY: the caller's promise.
     unsafe { ptx!("setmaxnreg.inc.sync.aligned.u32 {};", const COUNT) }
-}
-
-/// Waits at the block's barrier `id`, from 1 to 15, until `warpgroups` warpgroups have come to it
-/// by this function or by [`arrive`].
-#[inline(always)]
-pub unsafe fn sync(id: u32, warpgroups: u32) {
-    // SAFETY: the caller's promise.
-    unsafe { ptx!("bar.sync {}, {};", in(reg32) id, in(reg32) warpgroups * THREADS) }
-}
-
-/// Like [`sync`], without waiting.
-#[inline(always)]
-pub unsafe fn arrive(id: u32, warpgroups: u32) {
-    // SAFETY: the caller's promise.
-    unsafe { ptx!("bar.arrive {}, {};", in(reg32) id, in(reg32) warpgroups * THREADS) }
 }
 
 /// Opens a round on `sums`, after all that this thread has computed for it.

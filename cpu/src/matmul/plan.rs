@@ -1,0 +1,309 @@
+//! Which kernels can form a batch of products, and into what jobs each cuts it.
+
+use std::iter;
+
+use gpu::matmul::{Schedule, ampere, hopper, split};
+use warpsmith::Kernels;
+
+use super::operand::{Lines, Operand};
+use super::{Element, Problem};
+
+/// The longest side whose tiles the tensor-core kernels can count in 31 bits.
+const MAX_SIDE: usize = (1 << 31) - 512;
+/// The most jobs or threads that a kernel numbers.
+const MAX_JOBS: usize = 1 << 30;
+/// The most scratch memory for packed operands, in bytes. Larger ones are read in place.
+const MAX_PACKED_BYTES: usize = 1 << 30;
+/// The longest sum that a tiny product's threads work through on their own.
+const MAX_TINY_K: usize = 256;
+/// The most elements of each matrix in a dense tiny product.
+const MAX_DENSE: usize = 4096;
+/// In shorter sums the tensor cores' truncation outweighs the few roundings of the CUDA cores.
+const MIN_SPLIT_K: usize = 48;
+
+/// One way to form a batch of products.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// What multiplies.
+    pub kernel: Kernel,
+    /// The parts into which k is cut, for the tiles that do not fill a whole wave of blocks. A second
+    /// launch adds their sums up in order.
+    pub slices: usize,
+}
+
+/// A kernel of [`gpu::matmul`], and its tile of C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Kernel {
+    /// Tiles and slices as [`cuda_cores`](super::cuda_cores) chooses them.
+    CudaCores,
+    /// A thread for each four elements, with no shared memory.
+    Tiny,
+    /// A few threads for each product, which they copy whole to shared memory.
+    TinyDense,
+    /// `mma.sync` on square tiles.
+    Ampere { side: usize },
+    /// `wgmma`, after packing any operand that a tensor map cannot describe. With `paired`, two
+    /// blocks share their loads of B.
+    Hopper {
+        rows: usize,
+        columns: usize,
+        paired: bool,
+    },
+    /// `wgmma` on the pieces of `f32`s. With `swapped` it forms the transpose of C, so that the
+    /// tile's `columns` lie along m. With `packed`, unaligned operands are first copied.
+    Split {
+        columns: usize,
+        swapped: bool,
+        packed: bool,
+    },
+}
+
+/// A problem, with all else that decides its plans.
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub(super) problem: Problem,
+    pub(super) a: Operand,
+    pub(super) b: Operand,
+    pub(super) c: Operand,
+    /// Of an element, in bytes.
+    pub(super) size: usize,
+    pub(super) multiprocessors: usize,
+    tf32: bool,
+    hopper: bool,
+    ampere: bool,
+}
+
+impl Task {
+    pub(super) fn new<T: Element>(
+        kernels: &Kernels,
+        mut problem: Problem,
+        addresses: [u64; 3],
+        tf32: bool,
+    ) -> Self {
+        if problem.alpha == 0.0 || problem.k == 0 {
+            (problem.k, problem.alpha) = (0, 0.0);
+        }
+        let Problem { m, n, k, batch, .. } = problem;
+        let properties = kernels.device().properties();
+        // What counts is the code that was loaded, which may be for an older architecture.
+        let hopper = kernels.contains("split_128");
+        Self {
+            problem,
+            a: Operand::new::<T>([batch, m, k], problem.a, addresses[0]),
+            b: Operand::new::<T>([batch, n, k], problem.b.transposed(), addresses[1]),
+            c: Operand::new::<T>([batch, m, n], problem.c, addresses[2]),
+            size: size_of::<T>(),
+            multiprocessors: properties.multiprocessors,
+            tf32,
+            hopper,
+            ampere: hopper || kernels.contains("ampere_bf16_64"),
+        }
+    }
+
+    /// Every plan that is sound for the task. The CUDA cores' is always among them.
+    pub(super) fn plans(&self) -> impl Iterator<Item = Plan> {
+        let hopper = |rows, columns, paired| Kernel::Hopper {
+            rows,
+            columns,
+            paired,
+        };
+        let split = |columns, swapped| Kernel::Split {
+            columns,
+            swapped,
+            packed: false,
+        };
+        let kernels = [
+            Kernel::CudaCores,
+            Kernel::Tiny,
+            Kernel::TinyDense,
+            Kernel::Ampere { side: 64 },
+            Kernel::Ampere { side: 128 },
+            hopper(128, 256, true),
+            hopper(128, 256, false),
+            hopper(128, 192, false),
+            hopper(128, 192, true),
+            hopper(128, 128, true),
+            hopper(64, 128, true),
+            hopper(128, 128, false),
+            hopper(128, 64, false),
+            hopper(64, 128, false),
+            hopper(64, 64, false),
+            split(128, false),
+            split(128, true),
+            split(32, false),
+            split(32, true),
+            Kernel::Split {
+                columns: 128,
+                swapped: false,
+                packed: true,
+            },
+        ];
+        let suited = kernels.into_iter().filter(|&kernel| self.suits(kernel));
+        suited.flat_map(|kernel| {
+            self.slicings(kernel)
+                .map(move |slices| Plan { kernel, slices })
+        })
+    }
+
+    fn suits(&self, kernel: Kernel) -> bool {
+        let Problem { m, n, k, .. } = self.problem;
+        let (outputs, longest) = (self.outputs(), m.max(n).max(k));
+        let tiny = k <= MAX_TINY_K && outputs <= MAX_JOBS;
+        let written = self.size == 4 || self.problem.c.column == 1;
+        let tiled = || {
+            written && longest.max(self.problem.batch) <= MAX_SIDE && self.tiles(kernel) <= MAX_JOBS
+        };
+        let fits = || self.packed_len(kernel) <= MAX_PACKED_BYTES / self.size;
+        let in_place = self.a.access.is_some() && self.b.access.is_some();
+        match kernel {
+            Kernel::CudaCores => true,
+            _ if outputs == 0 || k == 0 => false,
+            Kernel::Tiny => tiny,
+            Kernel::TinyDense => {
+                let Problem { a, b, .. } = self.problem;
+                let dense = [a.row, a.column, b.row, b.column] == [k, 1, n, 1];
+                let aligned = self.a.is_aligned() && self.b.is_aligned() && self.c.is_wide(4);
+                let small = || (m * k).max(k * n).max(m * n) <= MAX_DENSE;
+                tiny && self.size == 4 && dense && aligned && (m | k).is_multiple_of(4) && small()
+            }
+            Kernel::Ampere { side } => {
+                self.ampere && self.size == 2 && (side == 64 || !self.hopper) && in_place && tiled()
+            }
+            Kernel::Hopper { rows, columns, .. } => {
+                let built = self.size == 2 || self.tf32 && columns == 2 * rows;
+                self.hopper && built && tiled() && fits()
+            }
+            Kernel::Split { packed, .. } => {
+                let readable = || {
+                    if packed {
+                        self.packed_len(kernel) > 0 && fits()
+                    } else {
+                        in_place
+                    }
+                };
+                self.hopper && self.size == 4 && k >= MIN_SPLIT_K && tiled() && readable()
+            }
+        }
+    }
+
+    /// The numbers of slices worth trying: few, or those that just fill some waves of blocks.
+    fn slicings(&self, kernel: Kernel) -> impl Iterator<Item = usize> + use<> {
+        let Some([.., depth]) = self.tile(kernel) else {
+            return iter::once(1).chain(Vec::new());
+        };
+        let (steps, workers) = (self.problem.k.div_ceil(depth), self.workers(kernel));
+        let left = self.tiles(kernel) % workers;
+        let most = (3 * workers).checked_div(left).unwrap_or(1).min(steps);
+        let filling = [1, 2, 3, 4, 8, 12].map(|quarters| workers * quarters / 4 / left.max(1));
+        let wanted = [2, 4].into_iter().chain(filling);
+        let whole = wanted.map(|count| steps.div_ceil(steps.div_ceil(count.clamp(1, most))));
+        let mut counts = Vec::from_iter(whole.filter(|&count| count > 1));
+        counts.sort_unstable();
+        counts.dedup();
+        iter::once(1).chain(counts)
+    }
+
+    /// The rows and columns of C in one job of a tensor-core kernel, and the terms in one step.
+    pub(super) fn tile(&self, kernel: Kernel) -> Option<[usize; 3]> {
+        Some(match kernel {
+            Kernel::CudaCores | Kernel::Tiny | Kernel::TinyDense => return None,
+            Kernel::Ampere { side } => [side, side, ampere::DEPTH],
+            Kernel::Hopper {
+                rows,
+                columns,
+                paired,
+            } => [
+                rows << usize::from(paired),
+                columns,
+                hopper::STEP_BYTES / self.size,
+            ],
+            Kernel::Split {
+                columns,
+                swapped: false,
+                ..
+            } => [split::ROWS, columns, split::DEPTH],
+            Kernel::Split {
+                columns,
+                swapped: true,
+                ..
+            } => [columns, split::ROWS, split::DEPTH],
+        })
+    }
+
+    /// How many jobs the device works on at once.
+    pub(super) fn workers(&self, kernel: Kernel) -> usize {
+        match kernel {
+            Kernel::Ampere { side } => self.multiprocessors * (192 / side),
+            Kernel::Hopper { paired: true, .. } => self.multiprocessors.div_ceil(2),
+            Kernel::Hopper { rows, columns, .. } => {
+                self.multiprocessors * hopper::residents(rows, columns)
+            }
+            _ => self.multiprocessors,
+        }
+    }
+
+    pub(super) fn tiles(&self, kernel: Kernel) -> usize {
+        let Problem { m, n, batch, .. } = self.problem;
+        let [rows, columns, _] = self.tile(kernel).unwrap_or([1; 3]);
+        batch * m.div_ceil(rows) * n.div_ceil(columns)
+    }
+
+    /// The elements of all the C's.
+    pub(super) fn outputs(&self) -> usize {
+        self.problem
+            .batch
+            .saturating_mul(self.problem.m)
+            .saturating_mul(self.problem.n)
+    }
+
+    /// A's and B's lines, for a kernel that takes only aligned ones.
+    pub(super) fn lines(&self, kernel: Kernel) -> [Lines; 2] {
+        let tf32 = self.size == 4 && matches!(kernel, Kernel::Hopper { .. });
+        [self.a, self.b].map(|operand| operand.lines(tf32))
+    }
+
+    /// The elements of scratch memory that a kernel's packed operands take.
+    pub(super) fn packed_len(&self, kernel: Kernel) -> usize {
+        let (Kernel::Hopper { .. } | Kernel::Split { packed: true, .. }) = kernel else {
+            return 0;
+        };
+        let [a, b] = self.lines(kernel);
+        a.packed_len.saturating_add(b.packed_len)
+    }
+
+    /// Whether a plan's sums can go straight to C through a tensor map.
+    pub(super) fn maps_c(&self, plan: Plan) -> bool {
+        self.size == 2 && self.c.is_wide(8) && plan.slices == 1 && self.problem.beta == 0.0
+    }
+
+    /// The jobs of a tensor-core plan, as its kernel sees them.
+    pub(super) fn schedule(&self, Plan { kernel, slices }: Plan) -> Schedule {
+        let Problem { m, n, k, .. } = self.problem;
+        let [rows, columns, depth] = self.tile(kernel).unwrap_or([1; 3]);
+        let ([m, rows], [n, columns]) = match kernel {
+            Kernel::Split { swapped: true, .. } => ([n, columns], [m, rows]),
+            _ => ([m, rows], [n, columns]),
+        };
+        let (down, steps) = (m.div_ceil(rows), k.div_ceil(depth));
+        let tiles = self.tiles(kernel);
+        let sliced = if slices > 1 {
+            tiles % self.workers(kernel)
+        } else {
+            0
+        };
+        // Bands of even depth, near that at which the tiles in flight cover a square.
+        let square = (self.workers(kernel) * columns / rows).isqrt().max(1);
+        let bands = ((down + square / 2) / square).max(1);
+        Schedule {
+            rows: down as u32,
+            columns: n.div_ceil(columns) as u32,
+            band: down.div_ceil(bands) as u32,
+            steps: steps as u32,
+            slice_steps: steps.div_ceil(slices) as u32,
+            slices: slices as u32,
+            whole: (tiles - sliced) as u32,
+            sliced: sliced as u32,
+        }
+    }
+}

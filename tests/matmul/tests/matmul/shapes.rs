@@ -1,0 +1,198 @@
+//! Layouts, edges, factors and batches.
+
+use cpu::Result;
+use cpu::data::Float;
+use cpu::matmul::{Element, Kernel, Plan};
+use half::{bf16, f16};
+use warpsmith::Kernels;
+
+use crate::case::{Case, Storage};
+use crate::{is_split, open};
+
+const TRANSPOSITIONS: [[bool; 2]; 4] = [[false, false], [false, true], [true, false], [true, true]];
+
+fn is_hopper(plan: &Plan) -> bool {
+    matches!(plan.kernel, Kernel::Hopper { .. })
+}
+
+/// Whether the device runs the code for sm_90a, as the simulator does.
+fn has_warpgroups(kernels: &Kernels) -> bool {
+    kernels.contains("split_128")
+}
+
+fn transpositions<T: Element + Float>(
+    storage: fn(bool) -> Storage,
+    tuned: fn(&Plan) -> bool,
+) -> Result<()> {
+    let kernels = open()?;
+    for ([a, b], n) in TRANSPOSITIONS.into_iter().zip([72, 75, 80, 72]) {
+        let case = Case::new([1, 131, n, 77], [a, b, false].map(storage));
+        let plans = case.check_all::<T>(&kernels)?;
+        assert_eq!(plans.iter().any(tuned), has_warpgroups(&kernels));
+    }
+    Ok(())
+}
+
+#[test]
+fn aligned_bf16_in_each_transposition() -> Result<()> {
+    transpositions::<bf16>(Storage::aligned, is_hopper)
+}
+
+#[test]
+fn unaligned_f16_in_each_transposition() -> Result<()> {
+    transpositions::<f16>(Storage::crooked, is_hopper)
+}
+
+#[test]
+fn aligned_f32_in_each_transposition() -> Result<()> {
+    transpositions::<f32>(Storage::aligned, is_split)
+}
+
+#[test]
+fn unaligned_f32_in_each_transposition() -> Result<()> {
+    transpositions::<f32>(Storage::crooked, is_split)
+}
+
+#[test]
+fn tf32_is_offered_only_when_asked_for() -> Result<()> {
+    let kernels = open()?;
+    for (storage, [a, b]) in [Storage::aligned, Storage::crooked]
+        .iter()
+        .cycle()
+        .zip(TRANSPOSITIONS)
+    {
+        let case = Case::new([2, 70, 41, 67], [a, !b, false].map(storage)).scaled(2.0, -1.0);
+        assert_eq!(
+            case.check::<f32>(&kernels, |product| product, is_hopper)?,
+            []
+        );
+        let plans = case.check::<f32>(&kernels, |product| product.tf32(), is_hopper)?;
+        assert_eq!(!plans.is_empty(), has_warpgroups(&kernels));
+    }
+    Ok(())
+}
+
+/// Checks each case for each type.
+fn check_for_all_types(cases: &[Case]) -> Result<()> {
+    let kernels = open()?;
+    for case in cases {
+        case.check_all::<f32>(&kernels)?;
+        case.check_all::<bf16>(&kernels)?;
+        case.check_all::<f64>(&kernels)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn factors_batches_and_a_transposed_result() -> Result<()> {
+    let shared = Storage {
+        shared: true,
+        ..Storage::aligned(false)
+    };
+    let crooked = Storage {
+        shared: true,
+        ..Storage::crooked(true)
+    };
+    check_for_all_types(&[
+        Case::new(
+            [2, 20, 37, 70],
+            [shared, Storage::aligned(true), Storage::aligned(true)],
+        )
+        .scaled(-2.0, 0.0),
+        Case::new(
+            [3, 33, 18, 66],
+            [Storage::crooked(false), crooked, Storage::crooked(false)],
+        )
+        .scaled(0.5, 3.0),
+    ])
+}
+
+#[test]
+fn vectors_and_strides_with_no_adjacent_elements() -> Result<()> {
+    let (dense, spaced) = (
+        Storage::default(),
+        Storage {
+            gap: 2,
+            ..Storage::default()
+        },
+    );
+    check_for_all_types(&[
+        Case::new([1, 1, 70, 65], [dense; 3]),
+        Case::new([1, 70, 1, 65], [spaced, dense, spaced]),
+        Case::new([2, 19, 23, 1], [dense; 3]),
+        Case::new([1, 1, 1, 1], [dense; 3]),
+        Case::new([1, 9, 11, 50], [spaced; 3]).scaled(1.0, 1.0),
+    ])
+}
+
+#[test]
+fn with_nothing_to_multiply_c_is_only_scaled() -> Result<()> {
+    let case = |shape| Case::new(shape, [Storage::default(); 3]);
+    check_for_all_types(&[
+        case([1, 5, 7, 0]).scaled(1.0, 2.0),
+        case([1, 5, 7, 0]),
+        case([2, 5, 7, 64]).scaled(0.0, -1.0),
+        case([1, 0, 7, 3]),
+        case([0, 5, 7, 3]),
+    ])
+}
+
+#[test]
+fn batches_of_tiny_products() -> Result<()> {
+    let case = |shape| Case::new(shape, [Storage::default(); 3]);
+    let (kernels, tiny) = (open()?, |plan: &Plan| {
+        matches!(plan.kernel, Kernel::Tiny | Kernel::TinyDense)
+    });
+    for case in [
+        case([70, 8, 8, 8]),
+        case([5, 16, 12, 20]).scaled(2.0, -1.0),
+        case([41, 3, 5, 7]),
+    ] {
+        let plans = case.check::<f32>(&kernels, |product| product, tiny)?;
+        assert_eq!(plans.len() > 1, case.shape[1] % 4 == 0);
+        case.check::<f16>(&kernels, |product| product, tiny)?;
+    }
+    Ok(())
+}
+
+/// With more jobs than blocks, rings wrap round in mid-tile and results wait in the outbox. The
+/// last tile is the only one that may be sliced.
+#[test]
+fn blocks_take_several_tiles() -> Result<()> {
+    let kernels = open()?;
+    let batch = 2 * kernels.device().properties().multiprocessors + 1;
+    let few_slices = |plan: &Plan| plan.slices <= 2;
+    let case = Case::new(
+        [batch, 5, 72, 65],
+        [false, true, false].map(Storage::aligned),
+    );
+    case.check::<bf16>(
+        &kernels,
+        |product| product,
+        |plan| few_slices(plan) && is_hopper(plan),
+    )?;
+    case.check::<f32>(
+        &kernels,
+        |product| product,
+        |plan| few_slices(plan) && is_split(plan),
+    )?;
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn drawn_cases() -> Result<()> {
+    let (kernels, mut random) = (open()?, fastrand::Rng::with_seed(1));
+    let start = std::time::Instant::now();
+    for _ in 0..24 {
+        eprintln!("{:?}", start.elapsed());
+        let mut side = |most: f64| most.powf(random.f64().sqrt()) as usize;
+        let shape = [side(3.0), side(700.0), side(700.0), side(600.0)];
+        let storage = [(); 3]
+            .map(|()| [Storage::aligned, Storage::crooked][random.usize(..2)](random.bool()));
+        let case = Case::new(shape, storage).scaled(-2.0, random.u8(..2).into());
+        case.check_all::<f16>(&kernels)?;
+        case.check::<f32>(&kernels, |product| product.tf32(), |_| true)?;
+    }
+    Ok(())
+}
