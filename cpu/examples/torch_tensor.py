@@ -1,7 +1,7 @@
 """Runs the Rust kernel `vector_add` on PyTorch tensors.
 
 cargo xtask build-ptx
-python3 cpu/examples/torch_tensor.py target/ptx/gpu.sm_90a.cubin
+python3 cpu/examples/torch_tensor.py target/ptx/gpu.sm_90a/vector_add.cubin
 
 Name the cubin of the card's architecture, or any PTX file that is no newer than the card.
 """

@@ -29,13 +29,22 @@ pub fn rows(cases: &mut Cases) {
 
 fn race(options: &[&str]) -> Result<Outcome> {
     let mut probe = Command::new(std::env::current_exe()?);
-    probe.arg("first-launch").args(options).env("CUDA_CACHE_DISABLE", "1");
+    probe
+        .arg("first-launch")
+        .args(options)
+        .env("CUDA_CACHE_DISABLE", "1");
     let time = |_| -> Result<(f64, f64)> {
         let output = probe.output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(serde_json::from_slice(&output.stdout)?)
     };
-    let (bare, launched) = (0..PROCESSES).map(time).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let (bare, launched) = (0..PROCESSES)
+        .map(time)
+        .collect::<Result<(Vec<_>, Vec<_>)>>()?;
     Ok(Outcome {
         work: Work::Start,
         ours: Timing::of(launched),
@@ -54,7 +63,11 @@ impl Probe {
         let bare = start.elapsed().as_secs_f64();
 
         let device = Device::open()?;
-        let kernels = device.load(if self.ptx { cpu::IMAGE.ptx_only() } else { cpu::IMAGE })?;
+        let kernels = device.load(if self.ptx {
+            cpu::IMAGE.ptx_only()
+        } else {
+            cpu::IMAGE
+        })?;
         let (x, mut sum) = (device.upload(&host)?, device.zeroed(LEN)?);
         cpu::vector_add(&kernels, &x, &x, &mut sum)?;
         let (sum, launched) = (sum.to_vec()?, start.elapsed().as_secs_f64());

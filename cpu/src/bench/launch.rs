@@ -25,10 +25,16 @@ fn launch(rig: &Rig) -> Result<Outcome> {
     let (device, kernels) = (&rig.device, &rig.kernels);
     let host = cpu::data::normal(1, THREADS as usize);
     let (a, b) = (device.upload(&host)?, device.upload(&host)?);
-    let (mut sum, mut peer_sum) = (device.filled(f32::NAN, a.len())?, device.filled(f32::NAN, a.len())?);
+    let (mut sum, mut peer_sum) = (
+        device.filled(f32::NAN, a.len())?,
+        device.filled(f32::NAN, a.len())?,
+    );
 
     let call = gpu::vector_add(&a, &b, &mut peer_sum);
-    let (function, stream) = (kernels.raw_function(&call)?, device.stream().as_cust().as_inner());
+    let (function, stream) = (
+        kernels.raw_function(&call)?,
+        device.stream().as_cust().as_inner(),
+    );
     let parameters = Vec::from_iter(call.parameters());
     let address = warpsmith::driver::function("cuLaunchKernel")?;
     // SAFETY: the driver's function has this signature.
@@ -36,7 +42,21 @@ fn launch(rig: &Rig) -> Result<Outcome> {
     let bare = Peer::new("cuLaunchKernel", || {
         let parameters = parameters.as_ptr();
         // SAFETY: these are the kernel's parameters, and the stream is that of its buffers.
-        let code = unsafe { launch_kernel(function, 1, 1, 1, THREADS, 1, 1, 0, stream, parameters, ptr::null()) };
+        let code = unsafe {
+            launch_kernel(
+                function,
+                1,
+                1,
+                1,
+                THREADS,
+                1,
+                1,
+                0,
+                stream,
+                parameters,
+                ptr::null(),
+            )
+        };
         ensure!(code == 0, "cuLaunchKernel failed with code {code}");
         Ok(())
     });

@@ -37,7 +37,11 @@ pub fn rows(cases: &mut Cases) {
     }
     for side in CUBES {
         for (suffix, a_transposed, b_transposed) in TRANSPOSITIONS {
-            let product = Product { a_transposed, b_transposed, ..Product::new(side, side, side) };
+            let product = Product {
+                a_transposed,
+                b_transposed,
+                ..Product::new(side, side, side)
+            };
             add::<bf16>(cases, &format!("matmul_bf16{suffix}"), product);
             add::<f16>(cases, &format!("matmul_f16{suffix}"), product);
         }
@@ -45,23 +49,35 @@ pub fn rows(cases: &mut Cases) {
     for [m, n, k] in OTHER_SHAPES {
         add::<bf16>(cases, "matmul_bf16", Product::new(m, n, k));
     }
-    for [m, n, k] in drawn_shapes(1) {
+    for [m, n, k] in drawn_shapes(cases.seed) {
         add::<f32>(cases, "matmul_f32_drawn", Product::new(m, n, k));
         add::<bf16>(cases, "matmul_bf16_drawn", Product::new(m, n, k));
     }
     for (batch, side) in [(65536, 8), (16384, 16), (16384, 32)] {
-        let product = Product { batch, ..Product::new(side, side, side) };
-        cases.add("matmul_batched_f32", &[batch, side, side, side], move |rig| {
-            let work = Work::Bytes(product.lengths().iter().sum::<usize>() * size_of::<f32>());
-            Ok(Outcome { work, ..race::<f32>(rig, product)? })
-        });
+        let product = Product {
+            batch,
+            ..Product::new(side, side, side)
+        };
+        cases.add(
+            "matmul_batched_f32",
+            &[batch, side, side, side],
+            move |rig| {
+                let work = Work::Bytes(product.lengths().iter().sum::<usize>() * size_of::<f32>());
+                Ok(Outcome {
+                    work,
+                    ..race::<f32>(rig, product)?
+                })
+            },
+        );
     }
     for side in [512, 2048] {
         for kind in [Data::Positive, Data::Cancelling, Data::WideRange] {
             let name = format!("matmul_f32_{}", kind.name());
             cases.add(name, &[side; 3], move |rig| {
                 let product = Product::new(side, side, side);
-                rig.race_product_of(product, kind.operands(side), |a, b, c| multiply(&rig.kernels, product, a, b, c))
+                rig.race_product_of(product, kind.operands(side), |a, b, c| {
+                    multiply(&rig.kernels, product, a, b, c)
+                })
             });
         }
     }
@@ -80,21 +96,33 @@ fn drawn_shapes(seed: u64) -> [[usize; 3]; 30] {
 }
 
 fn add<T: Element + cublas::Element>(cases: &mut Cases, name: &str, product: Product) {
-    cases.add(name, &[product.m, product.n, product.k], move |rig| race::<T>(rig, product));
+    cases.add(name, &[product.m, product.n, product.k], move |rig| {
+        race::<T>(rig, product)
+    });
 }
 
 fn race<T: Element + cublas::Element>(rig: &Rig, product: Product) -> Result<Outcome> {
     rig.race_product::<T>(product, |a, b, c| multiply(&rig.kernels, product, a, b, c))
 }
 
-pub fn operand<T>(buffer: &Buffer<T>, [batch, rows, columns]: [usize; 3], transposed: bool) -> Matrix<&Buffer<T>> {
+pub fn operand<T>(
+    buffer: &Buffer<T>,
+    [batch, rows, columns]: [usize; 3],
+    transposed: bool,
+) -> Matrix<&Buffer<T>> {
     match transposed {
         true => Matrix::batch(buffer, [batch, columns, rows]).transposed(),
         false => Matrix::batch(buffer, [batch, rows, columns]),
     }
 }
 
-fn multiply<T: Element>(kernels: &Kernels, product: Product, a: &Buffer<T>, b: &Buffer<T>, c: &mut Buffer<T>) -> cpu::Result<()> {
+fn multiply<T: Element>(
+    kernels: &Kernels,
+    product: Product,
+    a: &Buffer<T>,
+    b: &Buffer<T>,
+    c: &mut Buffer<T>,
+) -> cpu::Result<()> {
     let Product { batch, m, n, k, .. } = product;
     let a = operand(a, [batch, m, k], product.a_transposed);
     let b = operand(b, [batch, k, n], product.b_transposed);
@@ -149,7 +177,8 @@ impl Data {
 /// The peer is our own product, with no bias and no GELU.
 fn bias_gelu(rig: &Rig, side: usize) -> Result<Outcome> {
     let (device, kernels, len) = (&rig.device, &rig.kernels, side * side);
-    let [host_x, host_weights, bias] = [(1, len), (2, len), (3, side)].map(|(seed, len)| data::normal(seed, len));
+    let [host_x, host_weights, bias] =
+        [(1, len), (2, len), (3, side)].map(|(seed, len)| data::normal(seed, len));
     let (x, weights) = (device.upload(&host_x)?, device.upload(&host_weights)?);
     let pairs = device.upload(cuda_std::bytemuck::cast_slice::<_, Pair<bf16>>(&bias))?;
     let (mut y, mut plain) = (device.filled(bf16::NAN, len)?, device.zeroed(len)?);
@@ -157,7 +186,16 @@ fn bias_gelu(rig: &Rig, side: usize) -> Result<Outcome> {
     fused(&mut y)?;
     check::bias_gelu(&host_x, &host_weights, &bias, &y.to_vec()?)?;
 
-    let product = Product { b_transposed: true, ..Product::new(side, side, side) };
-    let peer = Peer::new("matmul_bf16_nt", || Ok(multiply(kernels, product, &x, &weights, &mut plain)?));
-    rig.race(Work::Operations(product.operations()), || Ok(fused(&mut y)?), vec![peer])
+    let product = Product {
+        b_transposed: true,
+        ..Product::new(side, side, side)
+    };
+    let peer = Peer::new("matmul_bf16_nt", || {
+        Ok(multiply(kernels, product, &x, &weights, &mut plain)?)
+    });
+    rig.race(
+        Work::Operations(product.operations()),
+        || Ok(fused(&mut y)?),
+        vec![peer],
+    )
 }

@@ -1,16 +1,25 @@
 //! The benchmarks. Each row checks a result, then times it in turn with its best peer.
 //!
-//! A family of rows is one file with a function `rows`, named in `families!` below.
+//! A family of rows is one file with a function `rows`, named in `FAMILIES` below.
 
 mod cublas;
+mod first_launch;
+mod ladder;
+mod launch;
+mod matmul;
 mod nvcc;
+mod panics;
+mod plain;
 mod plot;
+mod primitives;
 mod product;
 mod rig;
 mod row;
+mod sweep;
+mod vector_add;
 
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, Write, stderr};
+use std::io::{IsTerminal, Write, stderr, stdout};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -21,29 +30,17 @@ pub use self::row::Work;
 use self::row::{Outcome, Row};
 use crate::output::Output;
 
-macro_rules! families {
-    ($($family:ident,)*) => {
-        $(mod $family;)*
-
-        fn all_cases(seed: u64) -> Cases {
-            let mut cases = Cases { list: Vec::new(), seed };
-            $($family::rows(&mut cases);)*
-            cases
-        }
-    };
-}
-
-families! {
-    first_launch,
-    ladder,
-    launch,
-    matmul,
-    panics,
-    plain,
-    primitives,
-    sweep,
-    vector_add,
-}
+const FAMILIES: &[fn(&mut Cases)] = &[
+    first_launch::rows,
+    ladder::rows,
+    launch::rows,
+    matmul::rows,
+    panics::rows,
+    plain::rows,
+    primitives::rows,
+    sweep::rows,
+    vector_add::rows,
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -56,6 +53,9 @@ pub struct Options {
     /// The seed of the sizes that are drawn at run time [default: a new one]
     #[arg(long)]
     seed: Option<u64>,
+    /// Measure nothing, and name the rows
+    #[arg(long, conflicts_with_all = ["json", "svg"])]
+    list: bool,
     /// Also draw our speed beside the peers' in this file, as SVG
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
@@ -80,6 +80,15 @@ struct Case {
 }
 
 impl Cases {
+    fn all(seed: u64) -> Vec<Case> {
+        let mut cases = Self {
+            list: Vec::new(),
+            seed,
+        };
+        FAMILIES.iter().for_each(|rows| rows(&mut cases));
+        cases.list
+    }
+
     /// Adds a row. If the filter selects it, `run` makes its data, checks it, and races its peers.
     fn add(
         &mut self,
@@ -125,9 +134,13 @@ pub fn run(options: &Options) -> Result<()> {
         (_, svg) => svg,
     };
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 32));
-    let cases = select(all_cases(seed).list, filter, |case| {
-        (&case.name, &case.shape)
-    })?;
+    let cases = select(Cases::all(seed), filter, |case| (&case.name, &case.shape))?;
+    if options.list {
+        let titles = cases
+            .iter()
+            .map(|case| title(&case.name, &case.shape) + "\n");
+        return Ok(stdout().write_all(String::from_iter(titles).as_bytes())?);
+    }
     let json = options.json.as_deref().map(Output::create).transpose()?;
     let rig = Rig::new()?;
     let device = &rig.device.properties().name;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use cpu::data;
 use cuda_std::launch::Call;
-use warpsmith::{Buffer, Kernels, Launch, include_kernels};
+use warpsmith::{Buffer, Kernels, Launch};
 
 use super::{Cases, Outcome, Peer, Rig, Work};
 
@@ -12,11 +12,15 @@ const SIDE: usize = 4096;
 pub fn rows(cases: &mut Cases) {
     cases.add("panic_report_vector_add", &[SIDE * SIDE], |rig| {
         let launch = Launch::over(SIDE * SIDE);
-        race(rig, "vector_add", launch, |x, out| gpu::vector_add(x, x, out))
+        race(rig, "vector_add", launch, |x, out| {
+            gpu::vector_add(x, x, out)
+        })
     });
     cases.add("panic_report_stencil", &[SIDE, SIDE], |rig| {
         let (launch, shape) = (Launch::over([SIDE, SIDE]), [SIDE, SIDE]);
-        race(rig, "stencil", launch, |x, out| gpu::stencil((x, shape), (out, shape)))
+        race(rig, "stencil", launch, |x, out| {
+            gpu::stencil((x, shape), (out, shape))
+        })
     });
 }
 
@@ -27,11 +31,16 @@ fn race(
     call: impl for<'a> Fn(&'a Buffer<f32>, &'a mut Buffer<f32>) -> Call<'a>,
 ) -> Result<Outcome> {
     let (device, len) = (&rig.device, SIDE * SIDE);
-    let code = include_kernels!("gpu").code_for(device.properties().architecture)?;
-    let reporting = with_only(kernel, code.ptx.trim_end_matches('\0'));
-    let trapping = with_bare_trap(&reporting).context("the PTX reports no panic")?;
+    let parts = cpu::IMAGE.code_for(device.properties().architecture)?;
+    let reporting = parts
+        .iter()
+        .find(|part| part.has(kernel))
+        .context("no such kernel")?
+        .ptx;
+    let trapping = with_bare_trap(reporting).context("the PTX reports no panic")?;
     // SAFETY: both hold the kernel that `call` was compiled against.
-    let (reporting, trapping) = unsafe { (device.load_ptx(&reporting)?, device.load_ptx(&trapping)?) };
+    let (reporting, trapping) =
+        unsafe { (device.load_ptx(reporting)?, device.load_ptx(&trapping)?) };
 
     let input = device.upload(&data::normal(1, len))?;
     let (mut ours, mut theirs) = (device.filled(f32::NAN, len)?, device.filled(f32::NAN, len)?);
@@ -43,21 +52,10 @@ fn race(
     Ok(outcome)
 }
 
-const END_OF_BODY: &str = "\n}\n";
-
-/// `ptx` without the other kernels, which the driver would spend a long time compiling.
-fn with_only(kernel: &str, ptx: &str) -> String {
-    let keep = |part| match str::split_once(part, ".visible .entry ") {
-        Some((before, rest)) if !rest.starts_with(&format!("{kernel}(")) => before,
-        _ => part,
-    };
-    ptx.split_inclusive(END_OF_BODY).map(keep).collect()
-}
-
 /// `ptx` with a trap for the body of the function that reports panics.
 fn with_bare_trap(ptx: &str) -> Option<String> {
-    let heading = ptx.rfind(".func __warpsmith_report(")?;
+    let heading = ptx.rfind(".func __warpsmith_report")?;
     let start = heading + ptx[heading..].find("\n{\n")?;
-    let end = start + ptx[start..].find(END_OF_BODY)?;
+    let end = start + ptx[start..].find("\n}\n")?;
     Some(format!("{}\n{{\n\ttrap;{}", &ptx[..start], &ptx[end..]))
 }

@@ -37,7 +37,9 @@ impl Task {
                     columns as f64 / 256.0 * if self.maps_c(plan) { 0.5 } else { 2.5 },
                 )
             }
-            Kernel::Split { columns, swapped, .. } => (
+            Kernel::Split {
+                columns, swapped, ..
+            } => (
                 7.0,
                 0.4 + columns as f64 / 128.0 * 0.7,
                 columns as f64 / 128.0 * if swapped { 1.5 } else { 1.0 },

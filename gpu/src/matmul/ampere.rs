@@ -50,7 +50,11 @@ type Stage<T, const SIDE: usize> = [Tile<T, SIDE, DEPTH>; 2];
         ampere_f16_64 = <f16, 64, 32>,
     ))
 )]
-pub unsafe fn ampere<T: Element<Sum = f32> + tensor::Element, const SIDE: usize, const HALF: usize>(
+pub unsafe fn ampere<
+    T: Element<Sum = f32> + tensor::Element,
+    const SIDE: usize,
+    const HALF: usize,
+>(
     work: GridConstant<InPlace>,
     a: &[T],
     b: &[T],
@@ -59,7 +63,10 @@ pub unsafe fn ampere<T: Element<Sum = f32> + tensor::Element, const SIDE: usize,
 ) {
     cuda_std::overlap::allow_next();
     let (problem, schedule) = (&work.problem, &work.schedule);
-    let (job, warp) = (schedule.job(thread::block_idx_x()), thread::thread_idx_x() / 32);
+    let (job, warp) = (
+        schedule.job(thread::block_idx_x()),
+        thread::thread_idx_x() / 32,
+    );
     let (row, column) = (warp / 2 * 32, warp % 2 * HALF as u32);
     let (top, left) = (job.row * SIDE as u32, job.column * SIDE as u32);
     let operands: [Operand<T, SIDE>; 2] = [
@@ -76,7 +83,10 @@ pub unsafe fn ampere<T: Element<Sum = f32> + tensor::Element, const SIDE: usize,
             if step < job.steps {
                 let depth = problem.k as u32 - (job.first_step + step) * DEPTH as u32;
                 let [a, b] = &stages[step as usize % 2];
-                let loads = [operands[0].start(a, step, depth), operands[1].start(b, step, depth)];
+                let loads = [
+                    operands[0].start(a, step, depth),
+                    operands[1].start(b, step, depth),
+                ];
                 operands[0].finish(a, &loads[0]);
                 operands[1].finish(b, &loads[1]);
             }
@@ -96,7 +106,12 @@ pub unsafe fn ampere<T: Element<Sum = f32> + tensor::Element, const SIDE: usize,
         }
         let staging = stages[0][0].pointer(0, 0).cast::<f32>();
         let staging = staging.add(warp as usize * epilogue::STAGING);
-        let destination = Destination { problem, tile: [SIDE as u32; 2], c, partials };
+        let destination = Destination {
+            problem,
+            tile: [SIDE as u32; 2],
+            c,
+            partials,
+        };
         for band in 0..2 {
             unroll_by::<1>();
             destination.write(&sums[0], job, [row + 16 * band, column], staging);
@@ -139,14 +154,25 @@ struct Operand<'a, T, const SIDE: usize> {
 
 impl<'a, T: tensor::Element, const SIDE: usize> Operand<'a, T, SIDE> {
     #[inline(always)]
-    fn new(slice: &'a [T], strides: Strides, access: Access, job: Job, top: u32, rows: usize) -> Self {
+    fn new(
+        slice: &'a [T],
+        strides: Strides,
+        access: Access,
+        job: Job,
+        top: u32,
+        rows: usize,
+    ) -> Self {
         let (per_line, stride) = match access.along_k {
             true => ((DEPTH / 8).ilog2(), strides.row),
             false => ((SIDE / 8).ilog2(), strides.column),
         };
         let thread = thread::thread_idx_x();
         let (line, place) = (thread >> per_line, thread % (1 << per_line) * 8);
-        let corner = strides.offset(job.batch as usize, top as usize, job.first_step as usize * DEPTH);
+        let corner = strides.offset(
+            job.batch as usize,
+            top as usize,
+            job.first_step as usize * DEPTH,
+        );
         Self {
             slice,
             access,
@@ -164,7 +190,9 @@ impl<'a, T: tensor::Element, const SIDE: usize> Operand<'a, T, SIDE> {
     fn target(&self, tile: &Tile<T, SIDE, DEPTH>, run: u32) -> *mut T {
         let first = match self.access.along_k {
             true => tile.pointer(self.line, self.place),
-            false => tile.with_layout::<ColumnMajor>().pointer(self.place, self.line),
+            false => tile
+                .with_layout::<ColumnMajor>()
+                .pointer(self.place, self.line),
         };
         first.wrapping_byte_add((run * self.gap) as usize * Tile::<T, SIDE, DEPTH>::SWIZZLE)
     }
@@ -187,7 +215,10 @@ impl<'a, T: tensor::Element, const SIDE: usize> Operand<'a, T, SIDE> {
             if self.access.aligned {
                 for run in 0..4 {
                     unroll();
-                    let source = self.slice.as_ptr().wrapping_add(place.first + run as usize * place.step);
+                    let source = self
+                        .slice
+                        .as_ptr()
+                        .wrapping_add(place.first + run as usize * place.step);
                     let count = if run < place.runs { place.count } else { 0 };
                     async_copy::start_partial::<T, 8>(self.target(tile, run), source, count);
                 }

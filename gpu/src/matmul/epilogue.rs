@@ -49,9 +49,25 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
     /// The whole warp calls it, and has those elements to itself. For a 16-bit C, each row's elements
     /// are adjacent, and the warp has the aligned `staging` to itself too.
     #[inline(always)]
-    pub unsafe fn write<const N: usize>(self, sums: &Accumulator<N>, job: Job, place: [u32; 2], staging: *mut f32) {
-        let Problem { m, n, c: strides, alpha, beta, .. } = *self.problem;
-        let (row, column) = (job.row * self.tile[0] + place[0], job.column * self.tile[1] + place[1]);
+    pub unsafe fn write<const N: usize>(
+        self,
+        sums: &Accumulator<N>,
+        job: Job,
+        place: [u32; 2],
+        staging: *mut f32,
+    ) {
+        let Problem {
+            m,
+            n,
+            c: strides,
+            alpha,
+            beta,
+            ..
+        } = *self.problem;
+        let (row, column) = (
+            job.row * self.tile[0] + place[0],
+            job.column * self.tile[1] + place[1],
+        );
         if row >= m as u32 || column >= n as u32 {
             return;
         }
@@ -61,8 +77,16 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
             if let Some(slot) = job.slot {
                 return partials::keep(sums, self.partials, slot, self.tile, place, columns);
             }
-            let start = self.c.add(strides.offset(job.batch as usize, row as usize, column as usize));
-            let patch = Patch { start, rows, columns, alpha: alpha as f32, beta: beta as f32 };
+            let start =
+                self.c
+                    .add(strides.offset(job.batch as usize, row as usize, column as usize));
+            let patch = Patch {
+                start,
+                rows,
+                columns,
+                alpha: alpha as f32,
+                beta: beta as f32,
+            };
             let paired = (start.addr() / 4 | strides.row).is_multiple_of(2) && columns >= N as u32;
             if const { size_of::<T>() == 2 } {
                 patch.write_staged(sums, strides.row, staging);
@@ -87,10 +111,14 @@ impl<T: Element<Sum = f32>> Patch<T> {
             }
             for block in 0..N / 8 {
                 unroll();
-                let pair = [0, 1].map(|at| T::narrow(self.alpha * sums.values()[4 * block + 2 * half + at]));
+                let pair = [0, 1]
+                    .map(|at| T::narrow(self.alpha * sums.values()[4 * block + 2 * half + at]));
                 // SAFETY: both elements are in C, and aligned.
                 unsafe {
-                    let place = self.start.add(row as usize * stride + column as usize).add(8 * block);
+                    let place = self
+                        .start
+                        .add(row as usize * stride + column as usize)
+                        .add(8 * block);
                     place.cast::<Neighbours<T>>().write(Neighbours(pair));
                 }
             }
@@ -101,8 +129,13 @@ impl<T: Element<Sum = f32>> Patch<T> {
     #[inline(always)]
     unsafe fn write_each<const N: usize>(&self, sums: &Accumulator<N>, [down, right]: [usize; 2]) {
         let (row, column) = Accumulator::<N>::position(0);
-        let mut start = self.start.wrapping_add(row as usize * down + column as usize * right);
-        let (rows, mut columns) = (self.rows as i32 - row as i32, self.columns as i32 - column as i32);
+        let mut start = self
+            .start
+            .wrapping_add(row as usize * down + column as usize * right);
+        let (rows, mut columns) = (
+            self.rows as i32 - row as i32,
+            self.columns as i32 - column as i32,
+        );
         for piece in 0..self.columns.min(N as u32).div_ceil(32) as usize {
             unroll_by::<1>();
             let mut values = [0.0; 16];
@@ -125,7 +158,12 @@ impl<T: Element<Sum = f32>> Patch<T> {
     }
 
     #[inline(always)]
-    unsafe fn write_staged<const N: usize>(&self, sums: &Accumulator<N>, stride: usize, staging: *mut f32) {
+    unsafe fn write_staged<const N: usize>(
+        &self,
+        sums: &Accumulator<N>,
+        stride: usize,
+        staging: *mut f32,
+    ) {
         const { assert!(N <= WIDTH || N.is_multiple_of(64)) };
         let (width, lane) = (WIDTH.min(N), lane_id() as usize);
         let (runs, pieces) = (width / 32, 2 * N.div_ceil(WIDTH));
@@ -133,7 +171,10 @@ impl<T: Element<Sum = f32>> Patch<T> {
         for piece in 0..pieces {
             unroll_by::<1>();
             let (row, column) = (piece % 2 * 8, piece / 2 * WIDTH);
-            let (rows, columns) = (self.rows as i32 - row as i32, self.columns.min(N as u32) as i32 - column as i32);
+            let (rows, columns) = (
+                self.rows as i32 - row as i32,
+                self.columns.min(N as u32) as i32 - column as i32,
+            );
             if rows <= 0 || columns <= 0 {
                 continue;
             }
@@ -150,7 +191,10 @@ impl<T: Element<Sum = f32>> Patch<T> {
                     for block in 0..blocks.len().min(WIDTH / 8) {
                         unroll();
                         let pair = [0, 1].map(|at| blocks[block][known % 2 * 2 + at]);
-                        staged.add(8 * block).cast::<Neighbours<f32>>().write(Neighbours(pair));
+                        staged
+                            .add(8 * block)
+                            .cast::<Neighbours<f32>>()
+                            .write(Neighbours(pair));
                     }
                 }
                 sync_warp(u32::MAX);
@@ -158,16 +202,24 @@ impl<T: Element<Sum = f32>> Patch<T> {
                 let (at_once, columns) = (8.min(16 / runs), columns - lane as i32);
                 for first in (0..rows.min(8) as usize).step_by(at_once) {
                     unroll_by::<1>();
-                    let start = self.start.wrapping_add((row + first) * stride + column + lane);
+                    let start = self
+                        .start
+                        .wrapping_add((row + first) * stride + column + lane);
                     let mut values = [0.0; 16];
                     for index in 0..16.min(8 * runs) {
                         unroll();
-                        values[index] = staging.add((first + index / runs) * PITCH + index % runs * 32 + lane).read();
+                        values[index] = staging
+                            .add((first + index / runs) * PITCH + index % runs * 32 + lane)
+                            .read();
                     }
                     self.update(values, |index| {
                         let (row, column) = (index / runs, index % runs * 32);
-                        let inside = row < 8 && ((first + row) as i32) < rows && (column as i32) < columns;
-                        (start.wrapping_add(row * stride).wrapping_add(column), inside)
+                        let inside =
+                            row < 8 && ((first + row) as i32) < rows && (column as i32) < columns;
+                        (
+                            start.wrapping_add(row * stride).wrapping_add(column),
+                            inside,
+                        )
                     });
                 }
             }

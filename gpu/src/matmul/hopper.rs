@@ -57,7 +57,11 @@ pub const fn cluster(n: usize) -> usize {
 
 /// As many as fit.
 const fn stages(m: usize, n: usize) -> usize {
-    let bytes = if residents(m, n) == 1 { 192 << 10 } else { 80 << 10 };
+    let bytes = if residents(m, n) == 1 {
+        192 << 10
+    } else {
+        80 << 10
+    };
     bytes / STEP_BYTES / (m + n)
 }
 
@@ -110,7 +114,12 @@ struct Stage<T, const M: usize, const N: usize, const K: usize> {
     hopper_f16_64x128 = <f16, 64, 128, { stages(64, 128) }>,
     hopper_f16_64x64 = <f16, 64, 64, { stages(64, 64) }>,
 ))]
-pub unsafe fn halves<T: Operand + HalfFloat, const M: usize, const N: usize, const STAGES: usize>(
+pub unsafe fn halves<
+    T: Operand + HalfFloat,
+    const M: usize,
+    const N: usize,
+    const STAGES: usize,
+>(
     work: GridConstant<Work>,
     a: TensorMap<T>,
     b: TensorMap<T>,
@@ -120,10 +129,16 @@ pub unsafe fn halves<T: Operand + HalfFloat, const M: usize, const N: usize, con
 ) {
     // SAFETY: the caller's promise.
     unsafe {
-        Multiplier::<T, M, N, 64, STAGES>::run(&work, a, b, #[inline(always)] |group| match work.mapped {
-            true => group.post_all(c_map),
-            false => group.write_all(c, partials),
-        })
+        Multiplier::<T, M, N, 64, STAGES>::run(
+            &work,
+            a,
+            b,
+            #[inline(always)]
+            |group| match work.mapped {
+                true => group.post_all(c_map),
+                false => group.write_all(c, partials),
+            },
+        )
     }
 }
 
@@ -145,7 +160,13 @@ pub unsafe fn tf32<const M: usize, const N: usize, const STAGES: usize>(
 ) {
     // SAFETY: the caller's promise.
     unsafe {
-        Multiplier::<f32, M, N, 32, STAGES>::run(&work, a, b, #[inline(always)] |group| group.write_all(c, partials))
+        Multiplier::<f32, M, N, 32, STAGES>::run(
+            &work,
+            a,
+            b,
+            #[inline(always)]
+            |group| group.write_all(c, partials),
+        )
     }
 }
 
@@ -176,7 +197,10 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
     #[inline(always)]
     fn rows(work: &Work) -> (u32, u32) {
         let paired = u32::from(Self::CAN_PAIR && work.paired);
-        ((M as u32) << paired, (thread::block_idx_x() & paired) * M as u32)
+        (
+            (M as u32) << paired,
+            (thread::block_idx_x() & paired) * M as u32,
+        )
     }
 
     /// Gives each warp its role. Those that multiply go on to `then`.
@@ -193,7 +217,11 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
                 b.prefetch();
                 ring.init(1, Self::WARPS * blocks);
             }
-            if blocks > 1 { cluster::sync() } else { thread::sync_threads() }
+            if blocks > 1 {
+                cluster::sync()
+            } else {
+                thread::sync_threads()
+            }
 
             if warp >= Self::WARPS {
                 if Self::WIDE {
@@ -294,7 +322,11 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         unsafe {
             let mut outbox = Outbox::new(c, &*Self::staging::<Staging<T>>(self.warp));
             for job in jobs(self.work) {
-                self.multiply(job, #[inline(always)] || outbox.send());
+                self.multiply(
+                    job,
+                    #[inline(always)]
+                    || outbox.send(),
+                );
                 if alpha != 1.0 {
                     self.sums.update(|_, sum| alpha * sum);
                 }
@@ -311,7 +343,12 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
     unsafe fn write_all(mut self, c: *mut T, partials: *mut f32) {
         let (rows, top) = Self::rows(self.work);
         let (problem, tile) = (&self.work.problem, [rows, N as u32]);
-        let destination = Destination { problem, tile, c, partials };
+        let destination = Destination {
+            problem,
+            tile,
+            c,
+            partials,
+        };
         let staging = Self::staging::<[f32; epilogue::STAGING]>(self.warp).cast();
         for job in jobs(self.work) {
             // SAFETY: the promise to the kernel; and these rows of the tile are this warp's.

@@ -8,47 +8,46 @@
 //! | [`hopper`] | sm_90a | bf16, f16 and tf32, aligned or copied by [`pack`] |
 //! | [`split`] | sm_90a | f32 |
 
-macro_rules! from {
-    ($feature:literal: $($item:item)*) => {$(
-        #[cfg(any(not(target_os = "cuda"), target_feature = $feature))]
-        $item
-    )*};
+/// Evaluates `$body` on the tile as it is if `$as_is`, and else on its memory in another layout.
+/// One kernel then serves every transposition.
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+macro_rules! laid_out {
+    ($tile:expr, $as_is:expr, $other:ty, |$name:ident| $body:expr) => {
+        if $as_is {
+            let $name = $tile;
+            $body
+        } else {
+            let $name = $tile.with_layout::<$other>();
+            $body
+        }
+    };
 }
 
 pub mod cuda_cores;
 mod element;
 mod output;
 mod problem;
-mod schedule;
 pub mod tiny;
+
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+pub mod ampere;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+mod epilogue;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+pub mod partials;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+mod schedule;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+mod unaligned;
+
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+pub mod hopper;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+pub mod pack;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+pub mod split;
 
 pub use element::{Element, Sum};
 pub use problem::{Problem, Strides};
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
 pub use schedule::{Access, InPlace, Schedule};
-
-from! { "compute_80":
-    /// Evaluates `$body` on the tile as it is if `$as_is`, and else on its memory in another layout.
-    /// One kernel then serves every transposition.
-    macro_rules! laid_out {
-        ($tile:expr, $as_is:expr, $other:ty, |$name:ident| $body:expr) => {
-            if $as_is {
-                let $name = $tile;
-                $body
-            } else {
-                let $name = $tile.with_layout::<$other>();
-                $body
-            }
-        };
-    }
-
-    pub mod ampere;
-    mod epilogue;
-    pub mod partials;
-    mod unaligned;
-}
-
-from! { "compute_90a":
-    pub mod hopper;
-    pub mod pack;
-    pub mod split;
-}

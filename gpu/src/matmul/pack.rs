@@ -6,8 +6,8 @@ use cuda_std::prelude::*;
 use cuda_std::{GridConstant, Wide, bf16};
 
 use super::Strides;
-use crate::divide;
 use super::unaligned::{Place, Runs};
+use crate::divide;
 
 /// The elements that one thread copies.
 pub const RUN: usize = 8;
@@ -66,7 +66,12 @@ pub unsafe fn pack<T: Pod>(packings: GridConstant<[Packing; 2]>, a: &[T], b: &[T
     unsafe {
         let target = packed.add(to).cast::<u32>();
         if const { size_of::<T>() == 2 } && strides.column == 1 {
-            let place = Place { first: from, step: 0, runs: 1, count };
+            let place = Place {
+                first: from,
+                step: 0,
+                runs: 1,
+                count,
+            };
             return Wide::store(target, Runs::<1>::start(source, place).finish(0));
         }
         let mut elements = [T::zeroed(); RUN];

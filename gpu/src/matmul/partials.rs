@@ -42,7 +42,9 @@ pub(super) unsafe fn keep<const N: usize>(
         unroll();
         if 8 * (block as u32) < wanted {
             // SAFETY: the caller's promise.
-            unsafe { Wide::<f32, 4>::store(lane_part(partials, first).add(block * BLOCK), *values) };
+            unsafe {
+                Wide::<f32, 4>::store(lane_part(partials, first).add(block * BLOCK), *values)
+            };
         }
     }
 }
@@ -50,7 +52,9 @@ pub(super) unsafe fn keep<const N: usize>(
 #[inline(always)]
 fn lane_part(partials: *const f32, block: u32) -> *mut f32 {
     const { assert!(size_of::<Block>() == BLOCK * size_of::<f32>()) };
-    partials.wrapping_add(block as usize * BLOCK + 4 * lane_id() as usize).cast_mut()
+    partials
+        .wrapping_add(block as usize * BLOCK + 4 * lane_id() as usize)
+        .cast_mut()
 }
 
 /// What a launch has left to add up.
@@ -76,18 +80,34 @@ pub struct Work {
 #[kernel(max_threads = 32 * WARPS, min_blocks = 4, instances(
     add_partials_f32 = <f32>, add_partials_bf16 = <bf16>, add_partials_f16 = <f16>,
 ))]
-pub unsafe fn add_partials<T: Element<Sum = f32>>(work: GridConstant<Work>, partials: *const f32, c: *mut T) {
+pub unsafe fn add_partials<T: Element<Sum = f32>>(
+    work: GridConstant<Work>,
+    partials: *const f32,
+    c: *mut T,
+) {
     /// The loads that a thread has in flight.
     const BATCH: u32 = 8;
-    let Work { problem, schedule, tile: [rows, columns], team } = &*work;
+    let Work {
+        problem,
+        schedule,
+        tile: [rows, columns],
+        team,
+    } = &*work;
     let (warp, lane) = (thread::thread_idx_x() / 32, lane_id() as usize);
     let (block, member) = divide(thread::block_idx_x() * WARPS + warp, *team);
     let per_tile = rows * columns / BLOCK as u32;
     let (tile, within) = divide(block, per_tile);
     let (band, across) = divide(within, columns / 8);
     let job = schedule.job(schedule.whole + tile);
-    let (top, left) = ((job.row * rows + 16 * band) as usize, (job.column * columns + 8 * across) as usize);
-    let slices = if top < problem.m && left < problem.n { schedule.slices } else { 0 };
+    let (top, left) = (
+        (job.row * rows + 16 * band) as usize,
+        (job.column * columns + 8 * across) as usize,
+    );
+    let slices = if top < problem.m && left < problem.n {
+        schedule.slices
+    } else {
+        0
+    };
 
     overlap::wait_for_previous();
     let (mut sums, mut slice) = ([0.0; 4], member);
@@ -99,7 +119,12 @@ pub unsafe fn add_partials<T: Element<Sum = f32>>(work: GridConstant<Work>, part
             unroll();
             if slice < slices {
                 // SAFETY: the job of this slice and tile kept every block that starts inside C.
-                *part = unsafe { Wide::load(lane_part(partials, slice * schedule.sliced * per_tile + block)) };
+                *part = unsafe {
+                    Wide::load(lane_part(
+                        partials,
+                        slice * schedule.sliced * per_tile + block,
+                    ))
+                };
             }
             slice += team;
         }
@@ -111,7 +136,12 @@ pub unsafe fn add_partials<T: Element<Sum = f32>>(work: GridConstant<Work>, part
         thread::sync_threads();
         for other in 1..if member == 0 { *team } else { 0 } {
             hint::unroll_by::<1>();
-            sums = add(sums, exchange[((warp + other) % WARPS) as usize][lane % 32].get().0);
+            sums = add(
+                sums,
+                exchange[((warp + other) % WARPS) as usize][lane % 32]
+                    .get()
+                    .0,
+            );
         }
     }
 

@@ -76,6 +76,7 @@ impl Schedule {
     }
 
     /// The jobs of one among several `workers`.
+    #[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
     #[inline(always)]
     pub(super) fn share(self, worker: u32, workers: u32) -> impl Iterator<Item = Job> {
         let mut next = worker;

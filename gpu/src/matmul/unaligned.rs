@@ -33,11 +33,17 @@ impl<'a, const N: usize> Runs<'a, N> {
         if place.count == 0 {
             place.runs = 0;
         }
-        let mut this = Self { slice: bytemuck::cast_slice(slice), place, windows: [[[0; 4]; 2]; N] };
+        let mut this = Self {
+            slice: bytemuck::cast_slice(slice),
+            place,
+            windows: [[[0; 4]; 2]; N],
+        };
         let skip = this.skip();
         for run in 0..N {
             unroll();
-            if (run as u32) < place.runs && let Some(window) = this.window(run) {
+            if (run as u32) < place.runs
+                && let Some(window) = this.window(run)
+            {
                 // SAFETY: the window is aligned, and in the slice.
                 unsafe {
                     this.windows[run][0] = Wide::load(window.cast());
@@ -58,27 +64,46 @@ impl<'a, const N: usize> Runs<'a, N> {
 
     #[inline(always)]
     fn window(&self, run: usize) -> Option<*const u16> {
-        let start = (self.place.first.wrapping_sub(self.skip() as usize)).wrapping_add(run * self.place.step);
-        (start < self.slice.len().saturating_sub(15)).then(|| self.slice.as_ptr().wrapping_add(start))
+        let start = (self.place.first.wrapping_sub(self.skip() as usize))
+            .wrapping_add(run * self.place.step);
+        (start < self.slice.len().saturating_sub(15))
+            .then(|| self.slice.as_ptr().wrapping_add(start))
     }
 
     /// One run's elements.
     #[inline(always)]
     pub fn finish(&self, run: usize) -> [u32; 4] {
-        let (skip, Place { first, step, runs, count }) = (self.skip(), self.place);
+        let (
+            skip,
+            Place {
+                first,
+                step,
+                runs,
+                count,
+            },
+        ) = (self.skip(), self.place);
         if (run as u32) < runs && self.window(run).is_none() {
             core::hint::cold_path();
             let mut bits = 0;
             for index in (0..count as usize).rev() {
                 unroll_by::<1>();
                 // SAFETY: the promise to `start`.
-                bits = bits << 16 | u128::from(unsafe { *self.slice.get_unchecked(first + run * step + index) });
+                bits = bits << 16
+                    | u128::from(unsafe { *self.slice.get_unchecked(first + run * step + index) });
             }
             return bytemuck::cast(bits);
         }
         let [[a, b, c, d], [e, f, g, h]] = self.windows[run];
-        let [a, b, c, d, e, f] = if skip & 4 == 0 { [a, b, c, d, e, f] } else { [c, d, e, f, g, h] };
-        let words = if skip & 2 == 0 { [a, b, c, d, e] } else { [b, c, d, e, f] };
+        let [a, b, c, d, e, f] = if skip & 4 == 0 {
+            [a, b, c, d, e, f]
+        } else {
+            [c, d, e, f, g, h]
+        };
+        let words = if skip & 2 == 0 {
+            [a, b, c, d, e]
+        } else {
+            [b, c, d, e, f]
+        };
         core::array::from_fn(|at| {
             let joined = u64::from(words[at + 1]) << 32 | u64::from(words[at]);
             let kept = (1u64 << (16 * count.saturating_sub(2 * at as u32).min(2))) - 1;

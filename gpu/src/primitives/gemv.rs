@@ -206,7 +206,6 @@ pub fn gemv_transposed(a: &[f32], x: &[f32], slices: Slices, relay: Relay, y: Ce
             total = add(total, turn.wait(slot(other)));
             other += height;
         }
-        Warp::join().sync();
         sums = sum_down(total);
     }
     if down == 0 {

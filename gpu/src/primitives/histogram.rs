@@ -50,7 +50,6 @@ pub fn histogram(bytes: &[u8], relay: Relay, counts: Cells<u64>) {
         turn.wait::<u32>(0);
         fence::<Device>(AcqRel);
     }
-    Warp::join().sync();
     thread::sync_threads();
     // Four threads add up a bin, each starting in another bank.
     let bin = rank / 4;

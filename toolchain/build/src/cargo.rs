@@ -1,6 +1,7 @@
 //! Has cargo compile a kernel crate and its dependencies to one archive of bitcode.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -186,6 +187,12 @@ impl KernelCrate {
             "--crate-type=staticlib",
             "--message-format=json-render-diagnostics",
         ]);
+        // Each source module becomes a member of its own, whose bytes an edit elsewhere leaves alone.
+        // That would switch rustc's inliner off.
+        cargo.args(["--", "-Ccodegen-units=4096", "-Zinline-mir=yes", "-C"]);
+        let mut incremental = OsString::from("incremental=");
+        incremental.push(archive.with_extension("incremental"));
+        cargo.arg(incremental);
         // Cargo puts every architecture's archive at one path.
         let _lock = files::lock(&self.work)?;
         let output = run(&mut cargo)?;
@@ -223,9 +230,7 @@ impl KernelCrate {
                     .iter()
                     .find(|f| f.extension() == Some("a".as_ref()))
             {
-                if archive.exists() {
-                    fs::remove_file(archive).at(archive)?;
-                }
+                files::forget(archive)?;
                 fs::hard_link(built, archive).at(archive)?;
                 let rule = built.with_extension("d");
                 let sources = prerequisites(&fs::read_to_string(&rule).at(rule)?);

@@ -7,6 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::SystemTime;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::error::{At, Result};
 
 /// Waits for exclusive use of `folder`, which is created if need be, until the result is dropped.
@@ -37,6 +40,40 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<()> {
 /// Copies a file as [`write`] would write it.
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     write(to, &fs::read(from).at(from)?)
+}
+
+/// Makes one copy of a file, under each of `names`.
+pub(crate) fn copy_to_each<'a>(
+    from: &Path,
+    mut names: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
+    let Some(first) = names.next() else {
+        return Ok(());
+    };
+    copy(from, first)?;
+    names.try_for_each(|name| {
+        forget(name)?;
+        fs::hard_link(first, name).at(name)
+    })
+}
+
+/// Keeps `value` at `path`, for as long as `key` holds.
+pub(crate) fn remember(path: &Path, key: &str, value: &impl Serialize) -> Result<()> {
+    write(path, &serde_json::to_vec(&(key, value)).at(path)?)
+}
+
+/// What was remembered at `path`, if that was under this `key`.
+pub(crate) fn recall<T: DeserializeOwned>(path: &Path, key: &str) -> Option<T> {
+    let (last_key, value): (String, T) = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    (last_key == key).then_some(value)
+}
+
+/// Removes the file at `path`, if there is one.
+pub(crate) fn forget(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path),
+    }
 }
 
 /// What changes whenever the file at `path` is rebuilt.

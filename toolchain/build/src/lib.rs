@@ -12,14 +12,17 @@
 //! it with rustc's own LLVM, and `ptxas` checks the PTX.
 
 mod arch;
+mod archive;
 mod backend;
 mod cargo;
 mod diagnose;
 mod downloaded;
 mod error;
 mod files;
+mod join;
 mod llvm;
 mod output;
+mod parts;
 mod pipeline;
 mod ptxas;
 mod rustc_errors;
@@ -150,7 +153,7 @@ impl CudaBuilder {
         pipeline
             .run(|built| {
                 let ptx = self.copy_to.as_ref().unwrap_or(&built.ptx);
-                files::copy(&built.ptx, ptx)?;
+                files::write(ptx, built.joined()?.as_bytes())?;
                 let beside = self.emit_llvm_ir.then(|| ptx.with_extension("ll"));
                 for path in beside.iter().chain(&self.final_module_path) {
                     files::copy(&built.ptx.with_extension("ll"), path)?;
@@ -160,10 +163,11 @@ impl CudaBuilder {
             .map(|mut paths| paths.remove(0))
     }
 
-    /// Compiles for every chosen architecture, into `<crate>.<arch>.ptx` and `.cubin` in `folder`.
+    /// Compiles for every chosen architecture, into `<crate>.<arch>.ptx` and
+    /// `<crate>.<arch>/<kernel>.cubin` in `folder`.
     pub fn build_into(self, folder: impl AsRef<Path>) -> Result<Vec<Compiled>> {
         let folder = folder.as_ref();
-        Pipeline::new(&self)?.run(|built| built.copy_into(folder))
+        Pipeline::new(&self)?.run(|built| built.publish(folder))
     }
 
     /// In a build script: compiles for every chosen architecture, for `warpsmith::include_kernels!`.
@@ -171,7 +175,8 @@ impl CudaBuilder {
         let folder = std::env::var_os("OUT_DIR").map(PathBuf::from);
         let outside = || std::io::Error::other("not set, so this is not a build script");
         let folder = folder.ok_or_else(outside).at("$OUT_DIR")?;
-        output::write_image(&self.build_into(&folder)?, &folder)
+        let builds = Pipeline::new(&self)?.run(|built| built.copy_into(&folder))?;
+        output::write_image(&builds, &folder)
     }
 
     /// Runs clippy on the crate as the device sees it, with `lints` such as `-Dwarnings`.

@@ -1,14 +1,16 @@
-//! The steps from crate to PTX, and the cache that skips them.
+//! The steps from crate to PTX.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::{fs, thread};
+use std::path::PathBuf;
+use std::thread;
 
-use crate::backend::{Backend, Generated, Job};
+use crate::backend::{Backend, Settings};
 use crate::cargo::KernelCrate;
-use crate::error::{At, CudaBuilderError, Result, run};
+use crate::error::{CudaBuilderError, Result, run};
+use crate::output::Built;
+use crate::parts::Assembly;
 use crate::tools::{Nvidia, Rust, in_build_script};
-use crate::{Compiled, CudaBuilder, Kernel, NvvmArch, files, ptxas, stack};
+use crate::{CudaBuilder, NvvmArch, files};
 
 pub(crate) struct Pipeline<'a> {
     options: &'a CudaBuilder,
@@ -36,7 +38,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Builds every architecture, and gives each to `deliver` while no other build can change it.
-    pub(crate) fn run<T>(&self, deliver: impl Fn(Compiled) -> Result<T>) -> Result<Vec<T>> {
+    pub(crate) fn run<T>(&self, deliver: impl Fn(Built) -> Result<T>) -> Result<Vec<T>> {
         let Self {
             options,
             rust,
@@ -68,19 +70,34 @@ impl<'a> Pipeline<'a> {
                 let bitcode = krate.compile(rust, options, arch, &file("a"))?;
                 watch(&bitcode.sources);
                 let wants_ir = options.emit_llvm_ir || options.final_module_path.is_some();
-                let job = Job {
-                    archive: file("a"),
-                    libdevice: nvidia.libdevice.clone(),
-                    libraries: bitcode.libraries,
-                    arch,
-                    floats: options.floats,
-                    line_info: options.line_info,
-                    ptx: file("ptx"),
-                    ir: wants_ir.then(|| file("ll")),
+                let assembly = Assembly {
+                    name: &krate.name,
+                    settings: Settings {
+                        archive: file("a"),
+                        libdevice: nvidia.libdevice.clone(),
+                        libraries: bitcode.libraries,
+                        arch,
+                        floats: options.floats,
+                        line_info: options.line_info,
+                        ir: wants_ir.then(|| file("ll")),
+                    },
+                    folder: file("parts"),
+                    ptxas: &nvidia.ptxas,
+                    llvm: rust.llvm(),
+                    started: Some(backend).into(),
                 };
-                workers.push(scope.spawn(move || self.finish(backend, &job, &nvidia.ptxas)));
+                let (name, ptx) = (krate.name.clone(), file("ptx"));
+                workers.push(scope.spawn(move || {
+                    let parts = assembly.parts()?;
+                    Ok(Built {
+                        name,
+                        arch,
+                        ptx,
+                        parts,
+                    })
+                }));
             }
-            let join = |worker: thread::ScopedJoinHandle<_>| {
+            let join = |worker: thread::ScopedJoinHandle<Result<_>>| {
                 worker
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -90,43 +107,6 @@ impl<'a> Pipeline<'a> {
                 .map(|worker| deliver(join(worker)?))
                 .collect()
         })
-    }
-
-    /// Turns bitcode into PTX and a cubin, unless the record of the last time still holds.
-    fn finish(&self, backend: Backend, job: &Job, ptxas: &Path) -> Result<Compiled> {
-        let inputs = [&job.archive, &job.libdevice, ptxas].map(|path| files::stamp(path).ok());
-        let key = files::digest((env!("BUILDER_HASH"), job, inputs));
-        let record = job.ptx.with_extension("json");
-        if let Ok(text) = fs::read(&record) {
-            let last: Option<(String, Compiled)> = serde_json::from_slice(&text).ok();
-            match last {
-                Some((last_key, built))
-                    if last_key == key && built.ptx.exists() && built.cubin.exists() =>
-                {
-                    return Ok(built);
-                }
-                _ => fs::remove_file(&record).at(&record)?,
-            }
-        }
-
-        let Generated { kernels, calls } = backend.run(job)?;
-        let cubin = job.ptx.with_extension("cubin");
-        let log = ptxas::assemble(ptxas, job.arch, &job.ptx, &cubin)?;
-        stack::settle(calls.depth(|name| log.frame(name)), &job.ptx, &cubin)?;
-        let kernel = |kernel: Kernel| Kernel {
-            resources: log.resources(&kernel.name),
-            ..kernel
-        };
-        let built = Compiled {
-            name: self.krate.name.clone(),
-            arch: job.arch,
-            ptx: job.ptx.clone(),
-            cubin,
-            kernels: kernels.into_iter().map(kernel).collect(),
-            warnings: log.warnings(),
-        };
-        files::write(&record, &serde_json::to_vec(&(key, &built)).at(&record)?)?;
-        Ok(built)
     }
 
     pub(crate) fn clippy(&self, lints: &[&str]) -> Result<()> {

@@ -115,6 +115,11 @@ impl Calls {
         needs.values().map(total).max().unwrap_or(0)
     }
 
+    /// Whether there is a function pointer, or a stack that the loader must size.
+    pub(crate) fn are_open(&self) -> bool {
+        self.0.iter().any(|(from, _)| from.starts_with('*')) || self.depth(|_| 1) > 0
+    }
+
     /// The PTX that asks the loader for a stack, if this module has to. [`settle`] gives the size.
     pub(crate) fn request(&self) -> String {
         match self.depth(|_| 1) {

@@ -33,7 +33,7 @@ impl Kernels {
 pub(crate) struct BuildPtx {
     #[command(flatten)]
     kernels: Kernels,
-    /// Where to write `<crate>.<arch>.ptx` and `.cubin` [default: the workspace's target/ptx]
+    /// Where to write `<crate>.<arch>.ptx` and the cubins [default: the workspace's target/ptx]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }

@@ -3,11 +3,20 @@
 use crate::atomic::Ordering::SeqCst;
 use crate::atomic::{Device, System, fence};
 
+/// Repair: after some lanes of a warp have spun on an atomic, `ptxas` 13.0's code for an unaligned
+/// barrier can let one lane through without the others. A warp that has not diverged pays one `NOP`.
+#[inline(always)]
+pub(crate) fn gather_lanes() {
+    // SAFETY: the full mask waits for every lane that is alive.
+    unsafe { crate::warp::sync_warp(u32::MAX) }
+}
+
 macro_rules! gathering_barriers {
     ($($(#[$doc:meta])* $name:ident = $instructions:literal;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
         pub fn $name(predicate: u32) -> u32 {
+            gather_lanes();
             on_device!(uses(predicate) {
                 let result;
                 // SAFETY: as for `sync_threads`.

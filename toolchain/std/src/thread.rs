@@ -122,6 +122,7 @@ pub fn nanosleep(nanoseconds: u32) {
 /// A barrier that some threads miss is a bug that can hang the block, and the simulator reports it.
 #[inline(always)]
 pub fn sync_threads() {
+    crate::barrier::gather_lanes();
     // SAFETY: unlike `bar.sync`, this barrier is defined even where a warp's threads have diverged.
     on_device!({ unsafe { core::arch::asm!("barrier.sync 0;", options(nostack)) } })
 }

@@ -48,7 +48,7 @@ pub(super) fn load(device: &Device) -> Result<Kernels> {
     });
     let code = Code {
         arch: arch.leak(),
-        ptx: "\0",
+        ptx: "",
         cubin: fs::read(cubin)?.leak(),
         entries: Vec::from(entries).leak(),
     };

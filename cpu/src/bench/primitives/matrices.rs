@@ -22,18 +22,32 @@ pub fn transpose(rig: &Rig, peers: &Peers, shape @ [rows, columns]: [usize; 2]) 
     let (input, mut output) = (device.upload(&host)?, device.filled(f32::NAN, len)?);
     let mut peer_output = device.filled(f32::NAN, len)?;
     let check = |output: &Buffer<f32>| {
-        let is_right = |(i, x): (usize, &f32)| x.to_bits() == host[i % rows * columns + i / rows].to_bits();
-        ensure!(output.to_vec()?.par_iter().enumerate().all(is_right), "wrong result");
+        let is_right =
+            |(i, x): (usize, &f32)| x.to_bits() == host[i % rows * columns + i / rows].to_bits();
+        ensure!(
+            output.to_vec()?.par_iter().enumerate().all(is_right),
+            "wrong result"
+        );
         Ok(())
     };
     primitives::transpose(&rig.kernels, shape, &input, &mut output)?;
     check(&output)?;
 
-    let ours = || Ok(primitives::transpose(&rig.kernels, shape, &input, &mut output)?);
+    let ours = || {
+        Ok(primitives::transpose(
+            &rig.kernels,
+            shape,
+            &input,
+            &mut output,
+        )?)
+    };
     let peer = rig.cublas()?.transpose(shape, &input, &mut peer_output)?;
     let mut outcome = rig.race(Work::Bytes(2 * size_of_val(&host[..])), ours, vec![peer])?;
     check(&peer_output).context("the peer failed its check")?;
-    let (name, timing) = peers.torch()?.borrow_mut().time("transpose", "f32", shape)?;
+    let (name, timing) = peers
+        .torch()?
+        .borrow_mut()
+        .time("transpose", "f32", shape)?;
     if timing.median < outcome.peer.median {
         (outcome.peer_name, outcome.peer) = (name, timing);
     }
@@ -41,7 +55,11 @@ pub fn transpose(rig: &Rig, peers: &Peers, shape @ [rows, columns]: [usize; 2]) 
 }
 
 pub fn gemv<const TRANSPOSED: bool>(rig: &Rig, _: &Peers, shape: [usize; 2]) -> Result<Outcome> {
-    let [m, k] = if TRANSPOSED { [shape[1], shape[0]] } else { shape };
+    let [m, k] = if TRANSPOSED {
+        [shape[1], shape[0]]
+    } else {
+        shape
+    };
     let product = Product {
         a_transposed: TRANSPOSED,
         ..Product::new(m, 1, k)
@@ -80,20 +98,41 @@ fn by_row<T: Float>(
     exact: impl Fn(&[f64]) -> Vec<f64> + Sync,
 ) -> Result<Outcome> {
     let host = data::normal::<T>(1, rows * columns);
-    let (input, mut output) = (rig.device.upload(&host)?, rig.device.filled(T::NAN, host.len())?);
+    let (input, mut output) = (
+        rig.device.upload(&host)?,
+        rig.device.filled(T::NAN, host.len())?,
+    );
     ours(&input, &mut output)?;
     let tolerance = f64::max(T::EPSILON.into(), 1e-5);
     let is_right = |(input, found): (&[T], &[T])| {
         let exact = exact(&widen(input));
-        let error: f64 = exact.iter().zip(found).map(|(x, &y)| (x - y.into()).powi(2)).sum();
+        let error: f64 = exact
+            .iter()
+            .zip(found)
+            .map(|(x, &y)| (x - y.into()).powi(2))
+            .sum();
         error <= tolerance.powi(2) * exact.iter().map(|x| x * x).sum::<f64>()
     };
     let found = output.to_vec()?;
-    ensure!(host.par_chunks(columns).zip(found.par_chunks(columns)).all(is_right), "wrong result");
+    ensure!(
+        host.par_chunks(columns)
+            .zip(found.par_chunks(columns))
+            .all(is_right),
+        "wrong result"
+    );
 
     let element = type_name::<T>().rsplit(':').next().unwrap_or_default();
-    let (peer_name, peer) = peers.torch()?.borrow_mut().time(operation, element, shape)?;
+    let (peer_name, peer) = peers
+        .torch()?
+        .borrow_mut()
+        .time(operation, element, shape)?;
     let work = Work::Bytes(2 * size_of_val(&host[..]));
     let ours = rig.time(work, 1, |_| Ok(ours(&input, &mut output)?))?[0];
-    Ok(Outcome { work, ours, peer, peer_name, errors: None })
+    Ok(Outcome {
+        work,
+        ours,
+        peer,
+        peer_name,
+        errors: None,
+    })
 }

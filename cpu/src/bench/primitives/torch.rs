@@ -46,8 +46,12 @@ impl Torch {
         writeln!(requests, "{operation} {element} {rows} {columns}").context(ENDED)?;
         let reply = self.replies.next().context(ENDED)??;
         let samples: BTreeMap<String, Vec<f64>> = serde_json::from_str(&reply)?;
-        let timings = samples.into_iter().map(|(name, seconds)| (name, Timing::of(seconds)));
-        timings.min_by(|a, b| a.1.median.total_cmp(&b.1.median)).context(ENDED)
+        let timings = samples
+            .into_iter()
+            .map(|(name, seconds)| (name, Timing::of(seconds)));
+        timings
+            .min_by(|a, b| a.1.median.total_cmp(&b.1.median))
+            .context(ENDED)
     }
 }
 

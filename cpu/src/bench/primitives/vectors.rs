@@ -35,14 +35,22 @@ impl<T: Plain, U: Plain + Pod + PartialEq> Contest<'_, T, U> {
         let mut output = device.zeroed::<U>(self.output_len)?;
         let mut peer_output = device.zeroed::<V>(self.output_len)?;
         ours(&input, &mut output)?;
-        ensure!(output.slice(..len).to_vec()? == self.expected, "wrong result");
+        ensure!(
+            output.slice(..len).to_vec()? == self.expected,
+            "wrong result"
+        );
 
         // SAFETY: the caller's promise.
         let peer = unsafe { peers.cub(self.rig)?.peer(name, &input, &mut peer_output) }?;
         let work = Work::Bytes(size_of_val(self.input) + size_of_val(self.expected));
-        let outcome = self.rig.race(work, || Ok(ours(&input, &mut output)?), vec![peer])?;
+        let outcome = self
+            .rig
+            .race(work, || Ok(ours(&input, &mut output)?), vec![peer])?;
         let found = peer_output.slice(..len).to_vec()?.into_iter().map(V::into);
-        ensure!(found.eq(self.expected.iter().copied()), "the peer failed its check");
+        ensure!(
+            found.eq(self.expected.iter().copied()),
+            "the peer failed its check"
+        );
         Ok(outcome)
     }
 }
@@ -54,7 +62,12 @@ fn words(len: usize) -> Vec<u32> {
 pub fn sum(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
     let input = &words(len);
     let expected = &[input.iter().copied().fold(0, u32::wrapping_add)];
-    let contest = Contest { rig, input, expected, output_len: 1 };
+    let contest = Contest {
+        rig,
+        input,
+        expected,
+        output_len: 1,
+    };
     // SAFETY: it sums `u32`s into one.
     unsafe { contest.race::<u32>(peers, "sum", |x, y| primitives::sum(&rig.kernels, x, y)) }
 }
@@ -63,9 +76,18 @@ pub fn argmax(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
     let input = &data::normal::<f32>(1, len);
     let max = input.iter().copied().fold(f32::MIN, f32::max);
     let expected = &[input.iter().position(|&x| x == max).unwrap_or(len)];
-    let contest = Contest { rig, input, expected, output_len: 1 };
+    let contest = Contest {
+        rig,
+        input,
+        expected,
+        output_len: 1,
+    };
     // SAFETY: it reads `f32`s and writes one 64-bit index.
-    unsafe { contest.race::<usize>(peers, "argmax", |x, y| primitives::argmax(&rig.kernels, x, y)) }
+    unsafe {
+        contest.race::<usize>(peers, "argmax", |x, y| {
+            primitives::argmax(&rig.kernels, x, y)
+        })
+    }
 }
 
 pub fn scan(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
@@ -74,18 +96,38 @@ pub fn scan(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
         sum = sum.wrapping_add(x);
         sum
     }));
-    let contest = Contest { rig, input, expected, output_len: len };
+    let contest = Contest {
+        rig,
+        input,
+        expected,
+        output_len: len,
+    };
     // SAFETY: it writes a `u32` for each that it reads.
-    unsafe { contest.race::<u32>(peers, "scan", |x, y| primitives::inclusive_scan(&rig.kernels, x, y)) }
+    unsafe {
+        contest.race::<u32>(peers, "scan", |x, y| {
+            primitives::inclusive_scan(&rig.kernels, x, y)
+        })
+    }
 }
 
 /// Keeps a random half of the elements.
 pub fn select(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
     let (input, mut count) = (&words(len), rig.device.zeroed(1)?);
-    let filter = Filter { low: 0, high: u32::MAX / 2, inside: true };
+    let filter = Filter {
+        low: 0,
+        high: u32::MAX / 2,
+        inside: true,
+    };
     let expected = &Vec::from_par_iter(input.par_iter().copied().filter(|&x| x <= filter.high));
-    let contest = Contest { rig, input, expected, output_len: len };
-    let ours = |x: &Buffer<_>, y: &mut Buffer<_>| primitives::select(&rig.kernels, x, filter, y, &mut count);
+    let contest = Contest {
+        rig,
+        input,
+        expected,
+        output_len: len,
+    };
+    let ours = |x: &Buffer<_>, y: &mut Buffer<_>| {
+        primitives::select(&rig.kernels, x, filter, y, &mut count)
+    };
     // SAFETY: it writes at most one `u32` for each that it reads.
     let outcome = unsafe { contest.race::<u32>(peers, "select_lower_half", ours) }?;
     ensure!(count.to_vec()? == [expected.len()], "wrong count");
@@ -93,13 +135,26 @@ pub fn select(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
 }
 
 /// In skewed data, nine bytes in ten have one value.
-pub fn histogram<const SKEWED: bool>(rig: &Rig, peers: &Peers, [len]: [usize; 1]) -> Result<Outcome> {
+pub fn histogram<const SKEWED: bool>(
+    rig: &Rig,
+    peers: &Peers,
+    [len]: [usize; 1],
+) -> Result<Outcome> {
     let input = &data::random(1, len, |random| match SKEWED && random.u8(..10) > 0 {
         true => b' ',
         false => random.u8(..),
     });
     let expected = &reference::histogram(input);
-    let contest = Contest { rig, input, expected, output_len: 256 };
+    let contest = Contest {
+        rig,
+        input,
+        expected,
+        output_len: 256,
+    };
     // SAFETY: it counts bytes in 256 `u32`s.
-    unsafe { contest.race::<u32>(peers, "histogram", |x, y| primitives::histogram(&rig.kernels, x, y)) }
+    unsafe {
+        contest.race::<u32>(peers, "histogram", |x, y| {
+            primitives::histogram(&rig.kernels, x, y)
+        })
+    }
 }

@@ -22,7 +22,11 @@ pub(super) struct Operand {
 impl Operand {
     #[inline(always)]
     fn line_stride(self) -> usize {
-        if self.access.along_k { self.strides.row } else { self.strides.column }
+        if self.access.along_k {
+            self.strides.row
+        } else {
+            self.strides.column
+        }
     }
 
     /// How far a line of a job's tiles is shifted. Every fourth line is shifted alike.
@@ -30,7 +34,10 @@ impl Operand {
     pub fn shift(self, job: Job, line: u32) -> u32 {
         let matrix = job.batch.wrapping_mul(self.strides.batch as u32);
         let line = line.wrapping_mul(self.line_stride() as u32);
-        (self.start.addr() as u32 / 4).wrapping_add(matrix).wrapping_add(line) % 4
+        (self.start.addr() as u32 / 4)
+            .wrapping_add(matrix)
+            .wrapping_add(line)
+            % 4
     }
 }
 
@@ -43,7 +50,11 @@ pub(super) unsafe fn run<const N: usize, const A: usize, const B: usize>(
     shared: &Shared<N, A, B>,
     [a, b]: [Operand; 2],
 ) {
-    let (m, n, k) = (work.problem.m as u32, work.problem.n as u32, work.problem.k as u32);
+    let (m, n, k) = (
+        work.problem.m as u32,
+        work.problem.n as u32,
+        work.problem.k as u32,
+    );
     // SAFETY: every thread arrives once at each stage, after its copies into it.
     unsafe {
         let (mut a_stages, mut b_stages) = (shared.a.producer(), shared.b.producer());
@@ -89,11 +100,21 @@ impl<const SIDE: usize> Reader<SIDE> {
     #[inline(always)]
     fn new(operand: Operand, job: Job, tile: u32, rows: u32) -> Self {
         let ((line, place), row) = (first_copy(), tile * SIDE as u32);
-        let corner = (operand.strides).offset(job.batch as usize, row as usize, job.first_step as usize * DEPTH);
-        let (first, shift) = (corner + line as usize * operand.line_stride(), operand.shift(job, line));
+        let corner = (operand.strides).offset(
+            job.batch as usize,
+            row as usize,
+            job.first_step as usize * DEPTH,
+        );
+        let (first, shift) = (
+            corner + line as usize * operand.line_stride(),
+            operand.shift(job, line),
+        );
         Self {
             operand,
-            source: operand.start.wrapping_add(first + place as usize).wrapping_sub(shift as usize),
+            source: operand
+                .start
+                .wrapping_add(first + place as usize)
+                .wrapping_sub(shift as usize),
             shift,
             rows: rows - row,
         }
@@ -113,12 +134,16 @@ impl<const SIDE: usize> Reader<SIDE> {
 
     #[inline(always)]
     unsafe fn copy_lines<L: Layout>(&mut self, tile: *mut f32, pitch: usize, depth: u32) {
-        let ((tile_lines, tile_length), (lines, length)) = (L::orient(SIDE, DEPTH), L::orient(self.rows, depth));
+        let ((tile_lines, tile_length), (lines, length)) =
+            (L::orient(SIDE, DEPTH), L::orient(self.rows, depth));
         let ((line, place), stride) = (first_copy(), keep_here(self.operand.line_stride()));
         let target = tile.wrapping_add(line as usize * pitch + place as usize);
         let places = |group: usize, along: usize| {
             let source = self.source.wrapping_add(16 * group * stride);
-            (target.wrapping_add(16 * group * pitch + along), source.wrapping_add(along))
+            (
+                target.wrapping_add(16 * group * pitch + along),
+                source.wrapping_add(along),
+            )
         };
         // The last of eight threads also copies what the shift pushes over the tile's edge.
         let (aligned, edge) = (self.operand.access.aligned, tile_length - 28);
@@ -128,7 +153,9 @@ impl<const SIDE: usize> Reader<SIDE> {
         // SAFETY: each source is aligned, and only chunks that hold numbers of the matrix are read,
         // up to the end of their line.
         unsafe {
-            if lines >= tile_lines as u32 && length >= tile_length as u32 + if aligned { 0 } else { 4 } {
+            if lines >= tile_lines as u32
+                && length >= tile_length as u32 + if aligned { 0 } else { 4 }
+            {
                 for index in 0..groups * runs {
                     unroll();
                     let (target, source) = places(index / runs, index % runs * 32);
@@ -145,7 +172,11 @@ impl<const SIDE: usize> Reader<SIDE> {
                 let left = (length + self.shift).saturating_sub(place);
                 let copy = |group: usize, along: usize| {
                     let count = left.saturating_sub(along as u32).min(4);
-                    let count = if line + 16 * (group as u32) < lines { count } else { 0 };
+                    let count = if line + 16 * (group as u32) < lines {
+                        count
+                    } else {
+                        0
+                    };
                     let (target, source) = places(group, along);
                     async_copy::start_partial::<f32, 4>(target, source, count);
                 };
@@ -161,6 +192,8 @@ impl<const SIDE: usize> Reader<SIDE> {
                 }
             }
         }
-        self.source = self.source.wrapping_add(if L::ROW_MAJOR { DEPTH } else { DEPTH * stride });
+        self.source = self
+            .source
+            .wrapping_add(if L::ROW_MAJOR { DEPTH } else { DEPTH * stride });
     }
 }

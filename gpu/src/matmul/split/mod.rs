@@ -53,7 +53,9 @@ const fn b_pitch<const N: usize>(along_k: bool) -> usize {
 
 /// `f32`s in shared memory.
 #[repr(C, align(16))]
-struct Floats<const ROWS: usize, const COLUMNS: usize>(UnsafeCell<MaybeUninit<[[f32; COLUMNS]; ROWS]>>);
+struct Floats<const ROWS: usize, const COLUMNS: usize>(
+    UnsafeCell<MaybeUninit<[[f32; COLUMNS]; ROWS]>>,
+);
 
 impl<const ROWS: usize, const COLUMNS: usize> Floats<ROWS, COLUMNS> {
     #[inline(always)]
@@ -100,8 +102,13 @@ pub unsafe fn split<const N: usize, const A: usize, const B: usize>(
 ) {
     overlap::allow_next();
     let problem = &work.problem;
-    let operands = [(a, problem.a, work.a), (b, problem.b.transposed(), work.b)]
-        .map(|(start, strides, access)| Operand { start, strides, access });
+    let operands = [(a, problem.a, work.a), (b, problem.b.transposed(), work.b)].map(
+        |(start, strides, access)| Operand {
+            start,
+            strides,
+            access,
+        },
+    );
     // SAFETY: the caller's promise; and each ring gets the arrivals that it is told of here.
     unsafe {
         let shared = tensor::shared::<Shared<N, A, B>>();
@@ -125,7 +132,12 @@ pub unsafe fn split<const N: usize, const A: usize, const B: usize>(
             }
         } else {
             warpgroup::grow_registers::<192>();
-            let destination = Destination { problem, tile: [ROWS as u32, N as u32], c, partials };
+            let destination = Destination {
+                problem,
+                tile: [ROWS as u32, N as u32],
+                c,
+                partials,
+            };
             multiply::run(&work, shared, warp, operands, destination);
         }
     }

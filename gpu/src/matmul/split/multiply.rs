@@ -3,15 +3,17 @@
 
 use cuda_std::bf16;
 use cuda_std::hint::{keep_here, unroll, unroll_by};
-use cuda_std::tensor::{Accumulator, ColumnMajor, Consumer, Fragment, Layout, RowMajor, Tile, warpgroup};
+use cuda_std::tensor::{
+    Accumulator, ColumnMajor, Consumer, Fragment, Layout, RowMajor, Tile, warpgroup,
+};
 use cuda_std::warp::warp_vote_any;
 
 use super::fetch::Operand;
 use super::pieces::Splitter;
 use super::{DEPTH, LeftTile, ROWS, Shared, a_pitch, jobs, plain};
-use crate::matmul::{Access, InPlace};
-use crate::matmul::schedule::Job;
 use crate::matmul::epilogue::{Destination, Neighbours};
+use crate::matmul::schedule::Job;
+use crate::matmul::{Access, InPlace};
 
 /// Which pieces of A and B are multiplied, from the smallest product to the largest.
 const PRODUCTS: [(usize, usize); 6] = [(2, 0), (0, 2), (1, 1), (1, 0), (0, 1), (0, 0)];
@@ -72,14 +74,22 @@ pub(super) unsafe fn run<const N: usize, const A: usize, const B: usize>(
 fn starts(a: Operand, job: Job, top: u32) -> [u32; 2] {
     let ((row, column), along_k) = (Fragment::<bf16>::position(0), a.access.along_k);
     [column, column + 1].map(|column| {
-        let (line, place) = if along_k { (top + row, column) } else { (column, top + row) };
+        let (line, place) = if along_k {
+            (top + row, column)
+        } else {
+            (column, top + row)
+        };
         line * a_pitch(along_k) as u32 + place + a.shift(job, line)
     })
 }
 
 /// This lane's numbers of A's next tile, in the order of its fragments' words.
 #[inline(always)]
-unsafe fn take<const A: usize>(stages: &mut Consumer<LeftTile, A>, access: Access, starts: [u32; 2]) -> [[f32; 2]; DEPTH / 4] {
+unsafe fn take<const A: usize>(
+    stages: &mut Consumer<LeftTile, A>,
+    access: Access,
+    starts: [u32; 2],
+) -> [[f32; 2]; DEPTH / 4] {
     let tile = stages.acquire().start();
     // SAFETY: the whole warp is here, and is done with the tile once it has read it.
     unsafe {
@@ -94,14 +104,20 @@ unsafe fn take<const A: usize>(stages: &mut Consumer<LeftTile, A>, access: Acces
 }
 
 #[inline(always)]
-unsafe fn read<L: Layout, const PAIRED: bool>(tile: *const f32, starts: [u32; 2]) -> [[f32; 2]; DEPTH / 4] {
+unsafe fn read<L: Layout, const PAIRED: bool>(
+    tile: *const f32,
+    starts: [u32; 2],
+) -> [[f32; 2]; DEPTH / 4] {
     let mut pairs = [[0.0; 2]; DEPTH / 4];
     for (word, pair) in pairs.iter_mut().enumerate() {
         unroll();
         let (lines, places) = L::orient(word % 2 * 8, word / 2 * 8);
         // SAFETY: the places are in the tile, and paired ones are adjacent and aligned.
         *pair = unsafe {
-            let [first, second] = starts.map(|start| tile.add(start as usize).add(lines * a_pitch(L::ROW_MAJOR) + places));
+            let [first, second] = starts.map(|start| {
+                tile.add(start as usize)
+                    .add(lines * a_pitch(L::ROW_MAJOR) + places)
+            });
             match PAIRED {
                 true => first.cast::<Neighbours<f32>>().read().0,
                 false => [first.read(), second.read()],

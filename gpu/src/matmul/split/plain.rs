@@ -56,7 +56,9 @@ pub(super) unsafe fn sums<const N: usize>(
             sync_warp(u32::MAX);
             for run in 0..TERMS * N / 32 {
                 unroll();
-                staging.add(32 * run + lane).write(right[run / (N / 32)][run % (N / 32)]);
+                staging
+                    .add(32 * run + lane)
+                    .write(right[run / (N / 32)][run % (N / 32)]);
             }
             sync_warp(u32::MAX);
         }

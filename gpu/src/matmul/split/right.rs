@@ -21,8 +21,15 @@ pub(super) unsafe fn run<L: Layout, const N: usize, const A: usize, const B: usi
 ) {
     // A thread has four numbers in the same place of every fourth or sixteenth line.
     let per_line = Tile::<bf16, DEPTH, N, L>::LINE as u32 / 4;
-    let (thread, gap) = (thread::thread_idx_x() % warpgroup::THREADS, warpgroup::THREADS / per_line);
-    let (line, place, pitch) = (thread / per_line, thread % per_line * 4, b_pitch::<N>(!L::ROW_MAJOR));
+    let (thread, gap) = (
+        thread::thread_idx_x() % warpgroup::THREADS,
+        warpgroup::THREADS / per_line,
+    );
+    let (line, place, pitch) = (
+        thread / per_line,
+        thread % per_line * 4,
+        b_pitch::<N>(!L::ROW_MAJOR),
+    );
 
     // SAFETY: each stage is used between taking it and passing it on, and four neighbours in a line
     // of pieces are adjacent, aligned and this thread's.
@@ -32,7 +39,10 @@ pub(super) unsafe fn run<L: Layout, const N: usize, const A: usize, const B: usi
             let shift = b.shift(job, line);
             for _ in 0..job.steps {
                 unroll_by::<1>();
-                let first = whole.acquire().start().add(line as usize * pitch + place as usize);
+                let first = whole
+                    .acquire()
+                    .start()
+                    .add(line as usize * pitch + place as usize);
                 let source = |index: usize| first.add(index * gap as usize * pitch);
                 let mut quads = [[0.0; 4]; 8];
                 for index in 0..N / 16 {
@@ -42,7 +52,8 @@ pub(super) unsafe fn run<L: Layout, const N: usize, const A: usize, const B: usi
                 if shift > 0 {
                     for index in 0..N / 16 {
                         unroll();
-                        let ([_, w, x, y], [z, s, t, _]) = (quads[index], Wide::load(source(index).add(4)));
+                        let ([_, w, x, y], [z, s, t, _]) =
+                            (quads[index], Wide::load(source(index).add(4)));
                         quads[index] = match shift {
                             1 => [w, x, y, z],
                             2 => [x, y, z, s],
@@ -64,7 +75,9 @@ pub(super) unsafe fn run<L: Layout, const N: usize, const A: usize, const B: usi
                     for (piece, tile) in tiles.iter().enumerate() {
                         unroll();
                         let target = tile.with_layout::<L>().pointer(row, column);
-                        target.cast::<Neighbours<u32>>().write(Neighbours([first[piece], second[piece]]));
+                        target
+                            .cast::<Neighbours<u32>>()
+                            .write(Neighbours([first[piece], second[piece]]));
                     }
                 }
                 tensor::fence_async();

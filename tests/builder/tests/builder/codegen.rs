@@ -49,7 +49,7 @@ fn a_barrier_is_never_copied_into_branches() {
     let ptx = scratch.ptx();
     for (name, _) in kernels {
         let text = entry(&ptx, name);
-        assert_eq!(text.matches(".sync").count(), 1, "{text}");
+        assert_eq!(text.matches("barrier.sync").count(), 1, "{text}");
     }
 }
 
@@ -85,7 +85,7 @@ fn line_tables_name_the_users_lines_and_cost_nothing() {
     );
     let machine_code = |line_info| {
         let built = scratch.build_with(scratch.builder().generate_line_info(line_info));
-        let cubin = fs::read(built.cubin).unwrap();
+        let cubin = fs::read(&built.kernels[0].cubin).unwrap();
         let file = object::File::parse(&*cubin).unwrap();
         let code = file
             .section_by_name(".text.sums")

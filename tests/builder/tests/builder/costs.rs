@@ -80,7 +80,7 @@ fn the_stack_is_sized_to_the_code_that_hides_its_depth() {
     let bytes = requested_stack(&ptx).unwrap();
     assert!((1024..=8192).contains(&bytes), "{bytes}");
     assert!(built.warnings.is_empty(), "{built}");
-    let cubin = fs::read(built.cubin).unwrap();
+    let cubin = fs::read(&built.kernels[0].cubin).unwrap();
     let file = object::File::parse(&*cubin).unwrap();
     let data = file.section_by_name(".nv.global.init").unwrap();
     assert_eq!(data.data().unwrap(), bytes.to_le_bytes());

@@ -8,5 +8,6 @@ mod costs;
 mod crates;
 mod errors;
 mod optimiser;
+mod parts;
 mod scratch;
 mod setup;

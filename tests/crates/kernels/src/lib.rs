@@ -7,7 +7,7 @@
 use cuda_std::glam::{DQuat, DVec3, Mat4, Quat, Vec3};
 use cuda_std::{bf16, f16};
 use differential::{digest, suite};
-use nalgebra::{Matrix3, Rotation3, Vector3};
+use nalgebra::{Matrix3, Vector3};
 use num_complex::Complex;
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -40,6 +40,18 @@ suite!(glam_geometry(a: u64) {
     (DQuat::from_scaled_axis(Vec3::from(coordinates(a)).as_dvec3()) * DVec3::X).to_array();
 });
 
+/// On the host, other packages can switch `num-traits` over to the system's transcendentals. So there
+/// the `libm` calls that it makes on the device are spelt out.
+macro_rules! through_num_traits {
+    ($device:expr, $host:expr) => {
+        if cfg!(target_os = "cuda") {
+            $device
+        } else {
+            $host
+        }
+    };
+}
+
 fn matrix(a: u64) -> Matrix3<f32> {
     Matrix3::from([a, a.rotate_left(21) ^ 77, !a / 3].map(coordinates))
 }
@@ -48,7 +60,10 @@ suite!(nalgebra_algebra(a: u64) {
     (matrix(a) * matrix(a).transpose()).determinant();
     matrix(a).try_inverse().map(|inverse| inverse.data.0);
     matrix(a).lu().solve(&Vector3::x()).map(|solution| solution.data.0);
-    Rotation3::new(Vector3::from(coordinates(a))).matrix().data.0;
+    through_num_traits!(nalgebra::Rotation2::new(coordinates(a)[0]).matrix().data.0, {
+        let (sin, cos) = libm::sincosf(coordinates(a)[0]);
+        [[cos, sin], [-sin, cos]]
+    });
 });
 
 fn parts(z: Complex<f64>) -> (f64, f64) {
@@ -57,10 +72,16 @@ fn parts(z: Complex<f64>) -> (f64, f64) {
 
 suite!(complex_numbers(x: f64) {
     parts(Complex::new(x, 0.5) * Complex::new(-2.0, x) / Complex::new(3.0, 4.0));
-    parts(Complex::new(0.25, x).exp());
-    parts(Complex::new(x, -1.5).sqrt());
+    through_num_traits!(
+        parts(Complex::new(0.25, x).exp()),
+        (libm::exp(0.25) * libm::cos(x), libm::exp(0.25) * libm::sin(x))
+    );
+    through_num_traits!(parts(Complex::new(x, -1.5).sqrt()), {
+        let (root, angle) = (libm::sqrt(libm::hypot(x, -1.5)), libm::atan2(-1.5, x) / 2.0);
+        (root * libm::cos(angle), root * libm::sin(angle))
+    });
     parts(Complex::new(x, 1.0).powi(-3));
-    Complex::new(x, 2.0).norm();
+    through_num_traits!(Complex::new(x, 2.0).norm(), libm::hypot(x, 2.0));
 });
 
 suite!(half_floats(x: f32) {

@@ -21,22 +21,20 @@ fn open() -> Result<(Device, Kernels)> {
     Ok((device, kernels))
 }
 
-/// The PTX for a compute capability such as 75.
-fn ptx(capability: u32) -> &'static str {
+/// A compute capability such as 75.
+fn architecture(capability: u32) -> Architecture {
     let (major, minor) = (capability / 10, capability % 10);
-    IMAGE.code_for(Architecture { major, minor }).unwrap().ptx
+    Architecture { major, minor }
 }
 
 /// Runs `test` on the code for the device, and on that for each older architecture.
 fn on_each_build(test: impl Fn(&Device, &Kernels) -> Result<()>) -> Result<()> {
     static BUILDS: LazyLock<Vec<Kernels>> = LazyLock::new(|| {
         let (device, newest) = open().unwrap();
-        let best = IMAGE.code_for(device.properties().architecture).unwrap();
-        let older = [75, 80].map(ptx).into_iter();
-        // SAFETY: the launchers come from the same source.
-        let load = |ptx| unsafe { device.load_ptx(ptx) }.unwrap();
-        let older = older.take_while(|&ptx| ptx != best.ptx).map(load);
-        older.chain([newest]).collect()
+        let older = [75, 80].map(architecture).into_iter();
+        let older = older.filter(|&older| older < device.properties().architecture);
+        let load = |older| device.load(IMAGE.up_to(older)).unwrap();
+        older.map(load).chain([newest]).collect()
     });
     BUILDS.iter().try_for_each(|it| test(it.device(), it))
 }
@@ -44,7 +42,8 @@ fn on_each_build(test: impl Fn(&Device, &Kernels) -> Result<()>) -> Result<()> {
 /// Asserts that the kernel `name` has each of `wanted`, and none of `unwanted`.
 #[track_caller]
 fn assert_code(capability: u32, name: &str, wanted: &[&str], unwanted: &[&str]) {
-    let (_, rest) = ptx(capability)
+    let parts = IMAGE.code_for(architecture(capability)).unwrap();
+    let (_, rest) = (parts.iter().find(|part| part.has(name)).unwrap().ptx)
         .split_once(&format!(".entry {name}("))
         .unwrap();
     let (code, _) = rest.split_once("\n}\n").unwrap();

@@ -164,9 +164,6 @@ impl Case {
         .plans();
         let plans = crate::worth_running(kernels, Vec::from_iter(plans.into_iter().filter(wanted)));
         for &plan in &plans {
-            if std::env::var("TRACE").is_ok() {
-                eprintln!("{:?} {plan:?}", self.shape);
-            }
             c.write(&old)?;
             let product = Matmul::new(kernels, a, b, output.matrix(c.slice_mut(output.offset..)))?;
             prepare(product.alpha(self.alpha.into()).beta(self.beta.into())).run_by(plan)?;

@@ -183,9 +183,7 @@ fn blocks_take_several_tiles() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn drawn_cases() -> Result<()> {
     let (kernels, mut random) = (open()?, fastrand::Rng::with_seed(1));
-    let start = std::time::Instant::now();
     for _ in 0..24 {
-        eprintln!("{:?}", start.elapsed());
         let mut side = |most: f64| most.powf(random.f64().sqrt()) as usize;
         let shape = [side(3.0), side(700.0), side(700.0), side(600.0)];
         let storage = [(); 3]

@@ -22,7 +22,7 @@ fn load_ptx(ptx: &str) -> Result<Kernels> {
 
 /// The test kernels, with their code changed.
 fn altered(device: &Device, change: impl FnOnce(&Code) -> Code) -> Result<Kernels> {
-    let code = change(IMAGE.code_for(device.properties().architecture)?);
+    let code = change(&IMAGE.code_for(device.properties().architecture)?[0]);
     // SAFETY: no change makes a fingerprint stand for another kernel.
     device.load(unsafe { Image::new("altered", vec![code].leak()) })
 }
@@ -72,7 +72,7 @@ fn the_best_architecture_is_chosen() {
     const fn code(arch: &'static str) -> Code {
         Code {
             arch,
-            ptx: "\0",
+            ptx: "",
             cubin: &[],
             entries: &[],
         }
@@ -89,7 +89,7 @@ fn the_best_architecture_is_chosen() {
     let choice = |major, minor| {
         image
             .code_for(Architecture { major, minor })
-            .map(|code| code.arch)
+            .map(|parts| parts[0].arch)
     };
     let cases = [
         (7, 5, "sm_75"),
@@ -101,6 +101,11 @@ fn the_best_architecture_is_chosen() {
     for (major, minor, expected) in cases {
         assert_eq!(choice(major, minor).unwrap(), expected);
     }
+    let [ampere, hopper] = [8, 9].map(|major| Architecture { major, minor: 0 });
+    assert_eq!(
+        image.up_to(ampere).code_for(hopper).unwrap()[0].arch,
+        "sm_80"
+    );
     assert_says(choice(7, 0), &["`many`", "sm_90a, sm_75", "sm_70 device"]);
 }
 
@@ -122,7 +127,7 @@ fn machine_code_that_the_driver_refuses_gives_way_to_ptx() -> Result<()> {
 fn machine_code_spares_the_drivers_compiler_on_its_own_generation() -> Result<()> {
     let device = Device::open()?;
     let without_ptx = altered(&device, |code| Code {
-        ptx: "not PTX\0",
+        ptx: "not PTX",
         ..*code
     });
     match device.properties().architecture.major {
@@ -173,42 +178,20 @@ fn a_constant_is_set_between_launches() -> Result<()> {
     Ok(())
 }
 
-/// The test kernels as a large PTX module, with `more` at its end.
-fn large(device: &Device, more: &str) -> Result<Kernels> {
-    altered(device, |code| {
-        let padding = " ".repeat(1 << 17);
-        let ptx = format!("{}{padding}\n{more}\0", code.ptx.trim_end_matches('\0')).leak();
-        Code {
-            ptx,
-            cubin: &[],
-            ..*code
-        }
-    })
-}
-
 #[test]
-fn a_kernel_of_a_large_module_is_compiled_without_the_others() -> Result<()> {
+fn a_part_is_loaded_only_when_it_is_needed() -> Result<()> {
     let device = Device::open()?;
-    let kernels = large(&device, ".visible .entry broken()\n{\n  nonsense;\n}")?;
-    assert_eq!(launch_shape(&kernels)?, [3, 1, 1]);
-    assert_says(kernels.get(&SETTING), &["rejected", "nonsense"]);
-    Ok(())
-}
-
-#[test]
-fn a_large_module_has_one_copy_of_each_static_and_reports_panics() {
-    let test = || -> Result<()> {
-        let device = Device::open()?;
-        let kernels = large(&device, "")?;
-        let (empty, mut output) = (device.zeroed(0)?, device.zeroed(1)?);
-        // Loads this kernel while it can still be loaded alone.
-        kernels.launch(Launch::over(0), index(0, 9, &empty, &mut output))?;
-        kernels.launch(Launch::over(1), read_setting(&mut output))?;
-        kernels.set(&SETTING, &5)?;
-        kernels.launch(Launch::over(1), read_setting(&mut output))?;
-        assert_eq!(output.to_vec()?, [5]);
-        kernels.launch(Launch::over(1), index(0, 9, &empty, &mut output))?;
-        device.synchronize()
+    let code = &IMAGE.code_for(device.properties().architecture)?[0];
+    let broken = Code {
+        ptx: "nonsense",
+        cubin: &[],
+        entries: &[],
+        ..*code
     };
-    warpsmith::testing::isolated(|| assert_says(test(), &["the len is 0 but the index is 9"]));
+    // SAFETY: the entries are with their own code.
+    let image = unsafe { Image::new("two parts", vec![broken, Code { ..*code }].leak()) };
+    let kernels = device.load(image)?;
+    assert_eq!(launch_shape(&kernels)?, [3, 1, 1]);
+    assert_says(kernels.get(&SETTING), &["rejected"]);
+    Ok(())
 }

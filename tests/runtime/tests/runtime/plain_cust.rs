@@ -28,8 +28,8 @@ fn cust_and_the_safe_api_share_buffers_and_streams() -> Result<(), Box<dyn Error
 fn a_panic_reaches_standard_error() {
     let program = || -> Result<(), Box<dyn Error>> {
         let _context = cust::quick_init()?;
-        let ptx = IMAGE.code_for(Architecture { major: 7, minor: 5 })?.ptx;
-        let module = Module::from_ptx(ptx.trim_end_matches('\0'), &[])?;
+        let ptx = IMAGE.code_for(Architecture { major: 7, minor: 5 })?[0].ptx;
+        let module = Module::from_ptx(ptx, &[])?;
         let (stream, buffer) = (
             Stream::new(StreamFlags::DEFAULT, None)?,
             DeviceBuffer::from_slice(&[0u32; 5])?,

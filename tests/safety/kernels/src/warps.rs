@@ -1,5 +1,6 @@
 //! Warps that lack lanes, or whose lanes part ways.
 
+use cuda_std::atomic::{Atomic, Ordering::Relaxed};
 use cuda_std::prelude::*;
 
 /// Each lane's view of the shuffles of a 64-bit value that holds its number twice.
@@ -49,4 +50,37 @@ pub fn count_odd(count: Cells<u32>) {
         }
     }
     thread::sync_threads();
+}
+
+/// In each block the threads below `waiting` spin, each until the last warp sends it its number plus
+/// one. The block then adds those up, with barriers in a loop.
+#[kernel]
+pub fn sum_after_spinning(waiting: u32, mail: &[Atomic<u32>], sums: Cells<u32>) {
+    let (rank, size) = (thread::thread_idx_x(), thread::block_dim_x());
+    let mail = &mail[(thread::block_idx_x() * size) as usize..];
+    let mut own = 0;
+    if rank == size - 1 {
+        for to in 0..waiting {
+            thread::nanosleep(2000);
+            mail[to as usize].store(to + 1, Relaxed);
+        }
+    }
+    while rank < waiting && own == 0 {
+        own = mail[rank as usize].load(Relaxed);
+    }
+
+    let cells = shared![u32; 128];
+    let mut distance = size / 2;
+    while distance > 0 {
+        cells[rank as usize % 128].set(own);
+        thread::sync_threads();
+        if rank < distance {
+            own += cells[(rank + distance) as usize % 128].get();
+        }
+        thread::sync_threads();
+        distance /= 2;
+    }
+    if rank == 0 {
+        sums[thread::block_idx_x() as usize].set(own);
+    }
 }

@@ -53,3 +53,17 @@ fn active_lanes_do_not_wait_for_the_others() -> Result<()> {
     assert_eq!(count.to_vec()?, [74]);
     Ok(())
 }
+
+#[test]
+fn a_barrier_waits_for_lanes_that_have_been_spinning() -> Result<()> {
+    let (device, kernels) = open()?;
+    for waiting in [1, 5, 32, 45] {
+        let (mut mail, mut sums) = (device.zeroed(3 * 128)?, device.zeroed(3)?);
+        kernels.launch(
+            Launch::new(3, 128),
+            sum_after_spinning(waiting, &mut mail, &mut sums),
+        )?;
+        assert_eq!(sums.to_vec()?, [waiting * (waiting + 1) / 2; 3]);
+    }
+    Ok(())
+}

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, io, process, thread};
 
-use super::{Generated, Job, Result, fatal};
+use super::{Job, Outcome, Result, Sources, fatal};
 use crate::error::{At, CudaBuilderError};
 use crate::llvm;
 
@@ -56,7 +56,7 @@ impl Backend {
         Ok(Self(Some(command.spawn().at(THIS_PROGRAM)?)))
     }
 
-    pub(crate) fn run(mut self, job: &Job) -> crate::error::Result<Generated> {
+    pub(crate) fn run(mut self, job: &Job) -> crate::error::Result<(Outcome, Sources)> {
         let mut child = self.0.take().expect("only `run` and `drop` take it");
         // If this fails the child has died, and its output says why.
         let _ = serde_json::to_writer(
@@ -68,10 +68,10 @@ impl Backend {
             let said = String::from_utf8_lossy(&output.stderr);
             Err(fatal::stopped(&format!(" ({})", output.status), &said))
         };
-        let outcome: Result<Generated> =
+        let outcome: Result<(Outcome, Sources)> =
             serde_json::from_slice(&output.stdout).unwrap_or_else(crashed);
         outcome.map_err(|message| CudaBuilderError::Codegen {
-            arch: job.arch,
+            arch: job.settings.arch,
             message,
         })
     }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 
-use super::{Generated, Result};
+use super::Result;
 use crate::llvm::{self, Module, Value};
 
 thread_local!(static MODULE: Cell<Option<Module>> = const { Cell::new(None) });
@@ -18,7 +18,7 @@ extern "C" fn report(reason: *const c_char) {
     // SAFETY: LLVM passes a terminated string.
     let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
     let module = MODULE.get().expect("LLVM runs on the job's thread");
-    let outcome: Result<Generated> = Err(explain(module, &reason));
+    let outcome: Result<()> = Err(explain(module, &reason));
     println!("{}", serde_json::json!(outcome));
     std::process::exit(0)
 }

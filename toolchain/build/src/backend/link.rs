@@ -6,18 +6,19 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use object::read::archive::ArchiveFile;
-
 use super::Result;
 use super::passes::{entries, visibility};
+use crate::archive::{Index, Member};
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
 
 pub(super) struct Linker {
     machine: TargetMachine,
     module: Module,
     archive: &'static [u8],
-    /// Where in the archive each symbol's bitcode is, as an offset and a length.
-    symbols: HashMap<&'static [u8], (usize, usize)>,
+    /// The symbols that have not been linked yet.
+    symbols: HashMap<&'static [u8], Member>,
+    /// The members that something was taken from.
+    pub(super) used: BTreeSet<Member>,
     /// `None` until it may be linked.
     libdevice: Option<&'static [u8]>,
     /// Symbols that libdevice was already asked for.
@@ -32,21 +33,29 @@ fn load(path: &Path) -> Result<&'static [u8]> {
 }
 
 impl Linker {
-    /// Links the kernels and exported symbols of `archive` into `module`.
-    pub(super) fn new(machine: TargetMachine, module: Module, archive: &Path) -> Result<Self> {
+    /// Links into `module` the kernels and exported symbols of some members of `archive`, or of all.
+    pub(super) fn new(
+        machine: TargetMachine,
+        module: Module,
+        archive: &Path,
+        roots: Option<&[Member]>,
+    ) -> Result<Self> {
+        let bytes = load(archive)?;
+        let index = Index::new(bytes)
+            .map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
         let mut linker = Self {
             machine,
             module,
-            archive: load(archive)?,
-            symbols: HashMap::new(),
+            archive: bytes,
+            symbols: index.symbols,
+            used: BTreeSet::new(),
             libdevice: None,
             asked: BTreeSet::new(),
         };
-        let roots = linker
-            .index()
-            .map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
-        for member in roots {
-            linker.link_member(member, is_root)?;
+        for member in index.roots.into_keys() {
+            if roots.is_none_or(|roots| roots.contains(&member)) {
+                linker.link_member(member, is_root)?;
+            }
         }
         Ok(linker)
     }
@@ -56,31 +65,6 @@ impl Linker {
     pub(super) fn add_libdevice(&mut self, path: &Path) -> Result<()> {
         self.libdevice = Some(load(path)?);
         Ok(())
-    }
-
-    /// Fills in `symbols`, and returns the members that define roots.
-    fn index(&mut self) -> object::Result<BTreeSet<(usize, usize)>> {
-        let file = ArchiveFile::parse(self.archive)?;
-        let mut members = HashMap::new();
-        let mut roots = BTreeSet::new();
-        for symbol in file.symbols()?.into_iter().flatten() {
-            let symbol = symbol?;
-            let (place, builtins) = match members.get(&symbol.offset().0) {
-                Some(&known) => known,
-                None => {
-                    let member = file.member(symbol.offset())?;
-                    let (offset, len) = member.file_range();
-                    let builtins = member.name().starts_with(b"compiler_builtins-");
-                    let known = ((offset as usize, len as usize), builtins);
-                    *members.entry(symbol.offset().0).or_insert(known)
-                }
-            };
-            self.symbols.entry(symbol.name()).or_insert(place);
-            if !builtins && str::from_utf8(symbol.name()).is_ok_and(is_root) {
-                roots.insert(place);
-            }
-        }
-        Ok(roots)
     }
 
     /// Links definitions until none is missing, running `rewrite` on each new batch of code first.
@@ -110,7 +94,8 @@ impl Linker {
         }
     }
 
-    fn link_member(&self, (offset, len): (usize, usize), is_root: fn(&str) -> bool) -> Result<()> {
+    fn link_member(&mut self, (offset, len): Member, is_root: fn(&str) -> bool) -> Result<()> {
+        self.used.insert((offset, len));
         self.link(&self.archive[offset..][..len], is_root)
     }
 
@@ -137,6 +122,6 @@ impl Linker {
 }
 
 /// Whether `name` is linked even if nothing refers to it.
-fn is_root(name: &str) -> bool {
+pub(crate) fn is_root(name: &str) -> bool {
     entries::is_kernel_symbol(name) || visibility::is_unmangled(name)
 }

@@ -14,21 +14,25 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use child::Backend;
+pub(crate) use link::is_root;
+pub(crate) use passes::entries::kernel_name;
 pub(crate) use passes::floats::Floats;
 pub(crate) use passes::formatting::is_formatting;
+pub(crate) use passes::visibility::is_unmangled;
 
 use crate::arch::Version;
+use crate::archive::Member;
 use crate::llvm::{self, Module, TargetMachine};
 use crate::stack::Calls;
-use crate::{Kernel, NvvmArch, Resources};
+use crate::{Kernel, NvvmArch, Resources, files};
 use link::Linker;
 
 /// The oldest PTX that LLVM is asked for. It can take a parameter's address without a copy.
 const GENERATED_PTX: Version = (7, 8);
 
 /// One crate to compile for one architecture.
-#[derive(Hash, Serialize, Deserialize)]
-pub(crate) struct Job {
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Settings {
     pub(crate) archive: PathBuf,
     pub(crate) libdevice: PathBuf,
     /// The folders of code that is not the user's own.
@@ -36,8 +40,46 @@ pub(crate) struct Job {
     pub(crate) arch: NvvmArch,
     pub(crate) floats: Floats,
     pub(crate) line_info: bool,
-    pub(crate) ptx: PathBuf,
     pub(crate) ir: Option<PathBuf>,
+}
+
+/// The work of one back end.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub(crate) settings: Settings,
+    /// `None` for the whole crate.
+    pub(crate) selection: Option<Selection>,
+    pub(crate) ptx: PathBuf,
+}
+
+/// One of a crate's [parts](crate::parts).
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Selection {
+    pub(crate) roots: Vec<Member>,
+    /// The part's name, if its kernels must not be tied.
+    pub(crate) alone: Option<String>,
+    /// The digest of linked code that need not be compiled again.
+    pub(crate) known: Option<String>,
+}
+
+/// How a job ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    Generated(Generated),
+    /// The linked code has the known digest.
+    Known,
+    /// The kernels cannot be alone.
+    Tied,
+}
+
+/// What a selection's outcome depends on.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Sources {
+    /// The members that the kernels reach, and the digest of what was linked from them.
+    pub(crate) early: BTreeSet<Member>,
+    pub(crate) linked: String,
+    /// The members that passes brought in.
+    pub(crate) late: BTreeSet<Member>,
 }
 
 /// What a job found out, beside the PTX that it wrote.
@@ -52,28 +94,58 @@ pub(crate) struct Generated {
 type Result<T> = std::result::Result<T, String>;
 
 impl Job {
-    fn run(&self) -> Result<Generated> {
+    fn run(&self) -> Result<(Outcome, Sources)> {
+        let Self {
+            settings,
+            selection,
+            ..
+        } = self;
         llvm::set_options(optimise::OPTIONS);
-        let (major, minor) = self.arch.oldest_ptx().max(GENERATED_PTX);
-        let machine = TargetMachine::new(self.arch.name(), &format!("+ptx{major}{minor}"));
+        let (major, minor) = settings.arch.oldest_ptx().max(GENERATED_PTX);
+        let machine = TargetMachine::new(settings.arch.name(), &format!("+ptx{major}{minor}"));
         let module = Module::empty();
         machine.adopt(module);
         fatal::watch(module);
 
-        let mut linker = Linker::new(machine, module, &self.archive)?;
+        let roots = selection.as_ref().map(|it| &*it.roots);
+        let mut linker = Linker::new(machine, module, &settings.archive, roots)?;
         linker.complete(|module| {
             passes::panics::redirect(module);
             passes::c_math::redirect(module);
         })?;
+        let mut sources = Sources::default();
+        if let Some(selection) = selection {
+            sources.early = std::mem::take(&mut linker.used);
+            sources.linked = files::digest(module.to_bitcode());
+            if selection.known.as_ref() == Some(&sources.linked) {
+                return Ok((Outcome::Known, sources));
+            }
+        }
+        let outcome = self.compile(machine, module, &mut linker)?;
+        sources.late = linker.used;
+        Ok((outcome, sources))
+    }
+
+    fn compile(
+        &self,
+        machine: TargetMachine,
+        module: Module,
+        linker: &mut Linker,
+    ) -> Result<Outcome> {
+        let settings = &self.settings;
+        let alone = self.selection.as_ref().and_then(|it| it.alone.as_ref());
         let kernels = passes::entries::build(module)?;
+        if alone.is_some() && passes::ties::reach_a_static(module) {
+            return Ok(Outcome::Tied);
+        }
         passes::convergence::mark(module);
         passes::address_spaces::place(module)?;
         passes::cells::lower(module);
         passes::atomics::create(module);
         passes::halves::lower(module);
         passes::messages::defer(machine, module);
-        passes::floats::relax(machine, module, &kernels, self.floats);
-        linker.add_libdevice(&self.libdevice)?;
+        passes::floats::relax(machine, module, &kernels, settings.floats);
+        linker.add_libdevice(&settings.libdevice)?;
         linker.complete(passes::libcalls::lower)?;
         passes::convergence::mark(module);
         passes::visibility::hide(module);
@@ -92,7 +164,7 @@ impl Job {
         passes::floats::flush(module);
         passes::inverse_roots::join(module);
         passes::visibility::publish(module);
-        passes::line_tables::keep_user_lines(module, &self.libraries);
+        passes::line_tables::keep_user_lines(module, &settings.libraries);
         passes::undefined::check(module)?;
         passes::atomics::lower(machine, module);
         passes::printing::fit_any_block(module);
@@ -105,18 +177,25 @@ impl Job {
             max_threads: kernel.max_threads,
             resources: Resources::default(),
             fingerprint: kernel.fingerprint,
+            cubin: self.ptx.with_extension("cubin"),
         };
         let kernels = kernels.into_iter().map(describe).collect();
-        if !self.line_info {
+        if let Some(part) = alone {
+            if passes::calls::list(module).are_open() {
+                return Ok(Outcome::Tied);
+            }
+            passes::ties::set_apart(module, part);
+        }
+        if !settings.line_info {
             module.strip_debug_info();
         }
-        if let Some(path) = &self.ir {
+        if let Some(path) = &settings.ir {
             write(path, &module.to_text())?;
         }
         let ptx = passes::negation::wrap(&passes::line_tables::tidy(&machine.emit(module)));
         let calls = passes::calls::list(module);
         write(&self.ptx, &(ptx + &calls.request()))?;
-        Ok(Generated { kernels, calls })
+        Ok(Outcome::Generated(Generated { kernels, calls }))
     }
 }
 

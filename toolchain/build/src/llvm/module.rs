@@ -13,6 +13,7 @@ impl Module {
         fn raw_link(self, other: Module) -> bool = LLVMLinkModules2;
         fn string(context: Context, text: *const u8, len: usize, unterminated: bool) -> Value = LLVMConstStringInContext2;
         fn raw_parse(context: Context, buffer: Buffer, out: *mut Option<Module>, error: *mut *const c_char) -> bool = LLVMParseIRInContext2;
+        fn write_bitcode(self) -> Buffer = LLVMWriteBitcodeToMemoryBuffer;
         fn print(self) -> *const c_char = LLVMPrintModuleToString;
         fn first_function(self) -> Option<Value> = LLVMGetFirstFunction;
         fn first_variable(self) -> Option<Value> = LLVMGetFirstGlobal;
@@ -50,6 +51,10 @@ impl Module {
 
     pub fn to_text(self) -> String {
         message(self.print())
+    }
+
+    pub fn to_bitcode(self) -> &'static [u8] {
+        self.write_bitcode().bytes()
     }
 
     pub fn functions(self) -> Vec<Value> {

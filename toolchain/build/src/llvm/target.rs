@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use super::{Buffer, Module, Opaque, TargetMachine, Value, borrowed, c_string, message};
+use super::{Buffer, Module, Opaque, TargetMachine, Value, c_string, message};
 
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
@@ -24,8 +24,18 @@ bind! {
     fn run_passes(module: Module, passes: *const c_char, machine: Option<TargetMachine>, options: Opaque) -> Option<Opaque> = LLVMRunPasses;
     fn run_function_passes(function: Value, passes: *const c_char, machine: TargetMachine, options: Opaque) -> Option<Opaque> = LLVMRunPassesOnFunction;
     fn error_message(error: Opaque) -> *const c_char = LLVMGetErrorMessage;
-    fn buffer_start(buffer: Buffer) -> *const c_char = LLVMGetBufferStart;
-    fn buffer_len(buffer: Buffer) -> usize = LLVMGetBufferSize;
+}
+
+impl Buffer {
+    bind! {
+        fn start(self) -> *const u8 = LLVMGetBufferStart;
+        fn len(self) -> usize = LLVMGetBufferSize;
+    }
+
+    pub(super) fn bytes(self) -> &'static [u8] {
+        // SAFETY: the buffer has these bytes, and is never freed.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len()) }
+    }
 }
 
 /// Sets LLVM's command-line options, once in a process.
@@ -89,6 +99,6 @@ impl TargetMachine {
         let (mut error, mut out) = (ptr::null(), None);
         self.raw_emit(module, 0, &raw mut error, &raw mut out);
         let buffer = out.unwrap_or_else(|| panic!("{}", message(error)));
-        borrowed(buffer_start(buffer), buffer_len(buffer))
+        String::from_utf8_lossy(buffer.bytes()).into_owned()
     }
 }

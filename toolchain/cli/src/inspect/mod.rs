@@ -47,7 +47,7 @@ impl Inspect {
 
         let mut sources = Sources::default();
         let mut text = match self.sass {
-            true => listing::sass(&built.disassemble()?, &kernel.name, &mut sources),
+            true => listing::sass(&built.disassemble(kernel)?, &kernel.name, &mut sources),
             false => listing::ptx(
                 &std::fs::read_to_string(&built.ptx)?,
                 &kernel.name,

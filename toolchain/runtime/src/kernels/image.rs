@@ -22,13 +22,15 @@ pub struct Image {
     pub(super) name: &'static str,
     codes: &'static [Code],
     pub(super) use_cubins: bool,
+    newest: Option<Architecture>,
 }
 
-/// A kernel crate compiled for one architecture.
+/// A kernel crate compiled for one architecture, or one part of a large crate: the kernels of a
+/// source module.
 pub struct Code {
     /// The architecture, such as `sm_80` or `sm_90a`.
     pub arch: &'static str,
-    /// The PTX, ending in a NUL.
+    /// The PTX.
     pub ptx: &'static str,
     /// The machine code, which may be empty.
     pub cubin: &'static [u8],
@@ -45,7 +47,7 @@ pub struct Entry {
 }
 
 impl Image {
-    /// Puts an image together.
+    /// Puts an image together. An architecture's parts are adjacent, and the first has the statics.
     ///
     /// # Safety
     ///
@@ -56,6 +58,7 @@ impl Image {
             name,
             codes,
             use_cubins: true,
+            newest: None,
         }
     }
 
@@ -68,19 +71,29 @@ impl Image {
         }
     }
 
-    /// The code that [`Device::load`](crate::Device::load) picks for a device: the newest that
-    /// runs on it, and of those the most specific.
-    pub fn code_for(&self, device: Architecture) -> Result<&'static Code> {
-        let ranked = self.codes.iter().filter_map(|code| {
-            let (arch, reach) = code.target()?;
-            reach
-                .includes(arch, device)
-                .then_some(((arch, reach), code))
+    /// The same image without the code for later architectures, so that what an older card would run
+    /// can be tested on a newer one.
+    #[must_use]
+    pub const fn up_to(self, newest: Architecture) -> Self {
+        Self {
+            newest: Some(newest),
+            ..self
+        }
+    }
+
+    /// The parts that [`Device::load`](crate::Device::load) picks for a device: those of the newest
+    /// architecture that runs on it, and of those the most specific.
+    pub fn code_for(&self, device: Architecture) -> Result<&'static [Code]> {
+        let builds = || self.codes.chunk_by(|a, b| a.arch == b.arch);
+        let ranked = builds().filter_map(|parts| {
+            let (arch, reach) = parts[0].target()?;
+            let is_wanted = self.newest.is_none_or(|newest| arch <= newest);
+            (is_wanted && reach.includes(arch, device)).then_some(((arch, reach), parts))
         });
-        let best = ranked.max_by_key(|(rank, _)| *rank).map(|(_, code)| code);
+        let best = ranked.max_by_key(|(rank, _)| *rank).map(|(_, parts)| parts);
         best.ok_or_else(|| Error::NoArchitecture {
             module: self.name,
-            built: Vec::from_iter(self.codes.iter().map(|code| code.arch)).join(", "),
+            built: Vec::from_iter(builds().map(|parts| parts[0].arch)).join(", "),
             device,
         })
     }
@@ -105,6 +118,11 @@ impl Reach {
 }
 
 impl Code {
+    /// Whether a kernel of this name is among the entries.
+    pub fn has(&self, kernel: &str) -> bool {
+        self.entries.iter().any(|entry| entry.name == kernel)
+    }
+
     fn target(&self) -> Option<(Architecture, Reach)> {
         let name = self.arch.strip_prefix("sm_")?;
         let reach = match name.chars().last()? {

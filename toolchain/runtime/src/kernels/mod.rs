@@ -4,7 +4,6 @@ mod function;
 mod image;
 mod launch;
 mod module;
-mod outline;
 mod program;
 mod scratch;
 mod variables;
@@ -64,11 +63,9 @@ impl Slot {
 
 impl Kernels {
     pub(crate) fn load(device: &Device, image: Image) -> Result<Self> {
-        let code = image.code_for(device.properties().architecture)?;
-        let program = Program::load(device.context(), image.name, code, image.use_cubins)?;
-        let entries = code
-            .entries
-            .iter()
+        let codes = image.code_for(device.properties().architecture)?;
+        let program = Program::load(device.context(), image, codes)?;
+        let entries = (codes.iter().flat_map(|code| code.entries))
             .map(|entry| (entry.name, Some(entry.fingerprint)));
         Ok(Self::new(device, program, entries))
     }

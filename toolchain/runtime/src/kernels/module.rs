@@ -43,7 +43,7 @@ impl Module {
         name: &'static str,
         ptx: &str,
     ) -> Result<Arc<Self>> {
-        let text = CString::new(ptx.trim_end_matches('\0')).map_err(|error| Error::Rejected {
+        let text = CString::new(ptx).map_err(|error| Error::Rejected {
             module: name,
             description: "PTX cannot hold a NUL".into(),
             log: error.to_string(),

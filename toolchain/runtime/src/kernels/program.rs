@@ -4,67 +4,41 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::outline::Outline;
-use super::{Code, Module};
+use super::{Code, Image, Module};
 use crate::context::Context;
 use crate::{Error, Result};
-
-/// PTX beyond this size takes long enough to compile that kernels are loaded one at a time.
-const LARGE_PTX_BYTES: usize = 64 * 1024;
 
 pub(super) struct Program {
     pub(super) context: &'static Context,
     /// How errors name the code.
     pub(super) title: String,
-    source: Source,
-}
-
-enum Source {
-    Loaded(Arc<Module>),
-    /// PTX that is compiled as its kernels are first launched.
-    Deferred {
-        name: &'static str,
-        ptx: &'static str,
-        outline: Outline<'static>,
-        /// For the statics, and the kernels that cannot be cut out.
-        whole: Mutex<Option<Arc<Module>>>,
-    },
+    name: &'static str,
+    use_cubins: bool,
+    /// Empty for PTX text, which is loaded at once.
+    codes: &'static [Code],
+    /// One for each part. The first has the statics.
+    modules: Box<[Mutex<Option<Arc<Module>>>]>,
 }
 
 impl Program {
-    /// Loads the machine code if the card and the driver take it, and else the PTX.
+    /// Several parts are each loaded when they are first needed, so nobody waits for the others.
     pub(super) fn load(
         context: &'static Context,
-        name: &'static str,
-        code: &Code,
-        use_cubin: bool,
+        image: Image,
+        codes: &'static [Code],
     ) -> Result<Self> {
-        let cubin = code.cubin_for(context.properties.architecture);
-        let cubin = cubin.filter(|_| use_cubin && !context.simulated);
-        let source = match cubin.map(|cubin| Module::load_cubin(context, name, cubin)) {
-            None | Some(Err(Error::Rejected { .. } | Error::PtxTooNew { .. })) => {
-                let ptx = code.ptx;
-                match (ptx.len() > LARGE_PTX_BYTES)
-                    .then(|| Outline::new(ptx))
-                    .flatten()
-                {
-                    Some(outline) => Source::Deferred {
-                        name,
-                        ptx,
-                        outline,
-                        whole: Mutex::default(),
-                    },
-                    None => Source::Loaded(Module::load_ptx(context, name, ptx)?),
-                }
-            }
-            Some(loaded) => Source::Loaded(loaded?),
-        };
-        let title = format!("`{name}` as built for {}", code.arch);
-        Ok(Self {
+        let program = Self {
             context,
-            title,
-            source,
-        })
+            title: format!("`{}` as built for {}", image.name, codes[0].arch),
+            name: image.name,
+            use_cubins: image.use_cubins && !context.simulated,
+            codes,
+            modules: codes.iter().map(|_| Mutex::default()).collect(),
+        };
+        if codes.len() == 1 {
+            program.module(0)?;
+        }
+        Ok(program)
     }
 
     pub(super) fn load_ptx(context: &'static Context, ptx: &str) -> Result<Self> {
@@ -72,38 +46,47 @@ impl Program {
         Ok(Self {
             context,
             title: format!("`{name}`"),
-            source: Source::Loaded(Module::load_ptx(context, name, ptx)?),
+            name,
+            use_cubins: false,
+            codes: &[],
+            modules: [Some(Module::load_ptx(context, name, ptx)?).into()].into(),
         })
     }
 
-    /// The module that has every kernel, and the one copy of each static.
-    pub(super) fn whole(&self) -> Result<Arc<Module>> {
-        match &self.source {
-            Source::Loaded(module) => Ok(module.clone()),
-            Source::Deferred {
-                name, ptx, whole, ..
-            } => match &mut *whole.lock() {
-                Some(module) => Ok(module.clone()),
-                none => Ok(none
-                    .insert(Module::load_ptx(self.context, name, ptx)?)
-                    .clone()),
-            },
+    /// The module that has the statics.
+    pub(super) fn module_with_statics(&self) -> Result<Arc<Module>> {
+        self.module(0)
+    }
+
+    /// The module that has `kernel`, if any does.
+    pub(super) fn module_with(&self, kernel: &str) -> Result<Arc<Module>> {
+        self.module(
+            self.codes
+                .iter()
+                .position(|code| code.has(kernel))
+                .unwrap_or(0),
+        )
+    }
+
+    fn module(&self, part: usize) -> Result<Arc<Module>> {
+        match &mut *self.modules[part].lock() {
+            Some(module) => Ok(module.clone()),
+            none => Ok(none.insert(self.load_code(&self.codes[part])?).clone()),
         }
     }
 
-    /// A module that has `kernel`.
-    pub(super) fn module_with(&self, kernel: &str) -> Result<Arc<Module>> {
-        if let Source::Deferred {
-            name,
-            outline,
-            whole,
-            ..
-        } = &self.source
-            && whole.try_lock().is_none_or(|whole| whole.is_none())
-            && let Some(part) = outline.part(kernel)
+    /// Loads the machine code if the card and the driver take it, and else the PTX.
+    fn load_code(&self, code: &Code) -> Result<Arc<Module>> {
+        let Self { context, name, .. } = *self;
+        let cubin = code.cubin_for(context.properties.architecture);
+        match cubin
+            .filter(|_| self.use_cubins)
+            .map(|cubin| Module::load_cubin(context, name, cubin))
         {
-            return Module::load_ptx(self.context, name, &part);
+            None | Some(Err(Error::Rejected { .. } | Error::PtxTooNew { .. })) => {
+                Module::load_ptx(context, name, code.ptx)
+            }
+            Some(loaded) => loaded,
         }
-        self.whole()
     }
 }

@@ -70,7 +70,7 @@ impl Kernels {
             module: program.title.clone(),
         };
         let symbol = CString::new(name).map_err(|_| missing())?;
-        let (module, mut address, mut size) = (program.whole()?, 0, 0);
+        let (module, mut address, mut size) = (program.module_with_statics()?, 0, 0);
         // SAFETY: the module is loaded.
         let found = unsafe {
             call!(

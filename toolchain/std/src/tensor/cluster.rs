@@ -19,6 +19,7 @@ pub fn rank() -> u32 {
 /// [`Barrier`](super::Barrier)s visible. Without clusters it is a barrier for the block.
 #[inline(always)]
 pub fn sync() {
+    crate::barrier::gather_lanes();
     // SAFETY: these forms are defined even where a warp's threads have diverged.
     unsafe { ptx!("barrier.cluster.arrive;", "barrier.cluster.wait;") }
 }

@@ -147,10 +147,10 @@ pub unsafe fn finish<const N: usize>(sums: &mut Accumulator<N>) {
 fn pin([a, b, c, d]: &mut [f32; 4]) {
     // SAFETY: no instruction.
     unsafe {
-        ptx!(
+        ptx! {
             "/* {} {} {} {} */",
             inout(reg32) *a, inout(reg32) *b, inout(reg32) *c, inout(reg32) *d
-        )
+        }
     }
 }
 

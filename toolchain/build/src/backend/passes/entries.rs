@@ -34,6 +34,11 @@ pub(in crate::backend) fn is_kernel_symbol(name: &str) -> bool {
     name.starts_with(DESCRIPTOR) || name.starts_with(BODY)
 }
 
+/// The name of the kernel of which this symbol is the descriptor.
+pub(crate) fn kernel_name(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix(DESCRIPTOR)?.split(';').next()
+}
+
 /// How one Rust parameter is passed.
 #[derive(Clone, Copy)]
 enum Parameter {

@@ -32,6 +32,7 @@ pub(super) mod printing;
 pub(super) mod shared_bases;
 pub(super) mod shifts;
 pub(super) mod signs;
+pub(super) mod ties;
 pub(super) mod undefined;
 pub(super) mod unroll;
 pub(super) mod visibility;

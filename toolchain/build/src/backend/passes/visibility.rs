@@ -6,8 +6,11 @@ use crate::llvm::{Linkage, Module};
 /// The `link_section` of `#[externally_visible]` functions.
 const VISIBLE: &str = ".warpsmith.visible";
 
+/// See `cuda_std::mailbox::MAILBOX_SYMBOL`.
+pub(super) const MAILBOX: &str = "__warpsmith_mailbox";
+
 /// Whether the user chose this symbol's name, as with `#[no_mangle]`.
-pub(in crate::backend) fn is_unmangled(name: &str) -> bool {
+pub(crate) fn is_unmangled(name: &str) -> bool {
     !["_ZN", "_R", "__rust", "__warpsmith_"]
         .iter()
         .any(|prefix| name.starts_with(prefix))
@@ -35,7 +38,7 @@ pub(in crate::backend) fn hide(module: Module) {
 
 /// After optimisation: shows the loader the symbols of `cuda_std::mailbox` that are still in use.
 pub(in crate::backend) fn publish(module: Module) {
-    if let Some(mailbox) = module.variable("__warpsmith_mailbox") {
+    if let Some(mailbox) = module.variable(MAILBOX) {
         mailbox.set_linkage(Linkage::EXTERNAL);
     }
 }
