@@ -16,6 +16,9 @@ use crate::project::cargo;
 
 const SCRIPT: &str = include_str!("bundle.sh");
 
+/// The dictionary reaches from one program to the next, which embeds the same kernels and runtime.
+const XZ: &str = "xz --threads=1 --lzma2=preset=1,dict=64MiB";
+
 #[derive(clap::Args)]
 pub(crate) struct Bundle {
     /// Take only this package's tests [default: those of every package that uses `warpsmith`]
@@ -177,7 +180,7 @@ fn pack(files: &BTreeMap<String, &Path>, out: &Path) -> Result<usize> {
     }
     let archive = output(
         Command::new("tar")
-            .args(["-czf", "-", "."])
+            .args(["--use-compress-program", XZ, "-cf", "-", "."])
             .current_dir(&staging),
     )?;
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A Warpsmith bundle: this script, then a gzipped tar archive of the programs that it runs.
+# A Warpsmith bundle: this script, then a compressed tar archive of the programs that it runs.
 set -u
 shopt -s nullglob
 
@@ -72,7 +72,8 @@ esac
 folder=$(mktemp -d) || exit
 trap 'rm -rf "$folder"' EXIT
 last_line=$(grep -anm1 '^# The archive follows' "$0")
-tail -n "+$((${last_line%%:*} + 1))" "$0" | tar -xzf - -C "$folder" || fail "the bundle is damaged"
+tail -n "+$((${last_line%%:*} + 1))" "$0" | tar -xJf - -C "$folder" ||
+    fail "cannot unpack the bundle: it is damaged, or tar or xz is missing"
 
 # A bundle is for a GPU, so without one it fails instead of passing on the simulator.
 export WARPSMITH_DEVICE=${WARPSMITH_DEVICE:-gpu}

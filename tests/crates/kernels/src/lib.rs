@@ -78,7 +78,8 @@ suite!(complex_numbers(x: f64) {
     );
     through_num_traits!(parts(Complex::new(x, -1.5).sqrt()), {
         let (root, angle) = (libm::sqrt(libm::hypot(x, -1.5)), libm::atan2(-1.5, x) / 2.0);
-        (root * libm::cos(angle), root * libm::sin(angle))
+        let imaginary = (libm::sqrt(0.75), -libm::sqrt(0.75));
+        if x == 0.0 { imaginary } else { (root * libm::cos(angle), root * libm::sin(angle)) }
     });
     parts(Complex::new(x, 1.0).powi(-3));
     through_num_traits!(Complex::new(x, 2.0).norm(), libm::hypot(x, 2.0));

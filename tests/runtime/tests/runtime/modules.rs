@@ -1,5 +1,5 @@
 use cuda_std::launch::{Arg, Call, Kernel};
-use runtime_kernels::{SETTING, index, read_setting, read_table, shape};
+use runtime_kernels::{SETTING, read_table, shape};
 use warpsmith::{Architecture, Code, Device, Entry, Image, Kernels, Launch, Result};
 
 use crate::{IMAGE, assert_says, open};
