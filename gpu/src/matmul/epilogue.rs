@@ -87,7 +87,8 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
                 alpha: alpha as f32,
                 beta: beta as f32,
             };
-            let paired = (start.addr() / 4 | strides.row).is_multiple_of(2) && columns >= N as u32;
+            let paired =
+                ((start.addr() / 4) | strides.row).is_multiple_of(2) && columns >= N as u32;
             if const { size_of::<T>() == 2 } {
                 patch.write_staged(sums, strides.row, staging);
             } else if strides.column == 1 && paired && patch.beta == 0.0 {

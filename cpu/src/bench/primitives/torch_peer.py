@@ -65,9 +65,7 @@ def main() -> None:
     for line in sys.stdin:
         name, element, rows, columns = line.split()
         shapes = [(int(rows), int(columns)), (int(columns),), (int(columns),)]
-        inputs = [
-            torch.randn(s, dtype=ELEMENTS[element], device="cuda") for s in shapes
-        ]
+        inputs = [torch.randn(s, dtype=ELEMENTS[element], device="cuda") for s in shapes]
         # Each shape gets code of its own, however many came before it.
         torch.compiler.reset()
         contestants: dict[str, Callable[..., Tensor]] = {
