@@ -56,7 +56,7 @@ pub unsafe fn bias_gelu(
         if thread::thread_idx_x() == 0 {
             ring.init(1, 2 * 8);
         }
-        cluster::sync();
+        cluster::sync_rings();
 
         if warp >= 8 {
             warpgroup::shrink_registers::<40>();

@@ -21,6 +21,7 @@ mod vector_add;
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write, stderr, stdout};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
@@ -50,6 +51,9 @@ pub struct Options {
     /// Also write the rows to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// About how long each row is timed
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 200)]
+    budget: u64,
     /// The seed of the sizes that are drawn at run time [default: a new one]
     #[arg(long)]
     seed: Option<u64>,
@@ -142,7 +146,7 @@ pub fn run(options: &Options) -> Result<()> {
         return Ok(stdout().write_all(String::from_iter(titles).as_bytes())?);
     }
     let json = options.json.as_deref().map(Output::create).transpose()?;
-    let rig = Rig::new()?;
+    let rig = Rig::new(Duration::from_millis(options.budget))?;
     let device = &rig.device.properties().name;
     let width = cases
         .iter()

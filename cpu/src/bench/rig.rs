@@ -1,6 +1,7 @@
 //! What every row is given: the device, the kernels, the peers' libraries and the timer.
 
 use std::cell::{OnceCell, RefCell};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use warpsmith::timing::{Timer, Timing};
@@ -38,9 +39,10 @@ impl<'a> Peer<'a> {
 }
 
 impl Rig {
-    pub fn new() -> Result<Self> {
+    /// Each measurement takes about `budget`.
+    pub fn new(budget: Duration) -> Result<Self> {
         let device = Device::open()?;
-        let mut timer = Timer::new(&device)?;
+        let mut timer = Timer::new(&device)?.budget(budget);
         Ok(Self {
             copy_rate: copy_rate(&device, &mut timer)?,
             timer: RefCell::new(timer),

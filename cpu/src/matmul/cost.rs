@@ -1,65 +1,150 @@
-//! Estimates of a plan's time.
+//! Estimates of a plan's time, in microseconds.
+//!
+//! The figures are a least-squares fit to the times of every plan of some 300 shapes on an H200, from
+//! a cold cache. Those of `mma.sync` are only estimates. A wrong figure costs speed, never accuracy.
 
+use super::operand::Lines;
 use super::plan::Task;
 use super::{Kernel, Plan, Problem};
 
+/// Bytes in a microsecond.
+const MEMORY_RATE: f64 = 3.5e6;
+const PACKING_RATE: f64 = 3.6e6;
+/// Cycles in a microsecond.
+const CLOCK: f64 = 1770.0;
+
+/// A tensor-core kernel's times for one problem.
+struct Times {
+    /// For the launch, with its first loads.
+    start: f64,
+    /// For one step of a block that has its multiprocessor to itself, and does not wait for loads.
+    step: f64,
+    /// For the loads of one step, if every multiprocessor has one block.
+    loads: f64,
+    /// For writing 128 × 128 elements of C.
+    end: f64,
+}
+
 impl Task {
-    /// Microseconds.
-    pub(super) fn cost(&self, plan: Plan) -> f64 {
-        let Problem { m, n, k, batch, .. } = self.problem;
-        let size = self.size as f64;
-        let outputs = self.outputs() as f64;
-        let memory = (self.a.len() + self.b.len() + outputs) * size / 2.6e6;
-        let terms = outputs * k as f64;
-        let (fixed, step, end) = match plan.kernel {
-            Kernel::CudaCores => {
-                let padded = batch as f64
-                    * (m.div_ceil(64) * 64) as f64
-                    * (n.div_ceil(64) * 64) as f64
-                    * (k + 32) as f64;
-                return 6.0 + memory.max(padded / 20e6);
-            }
-            Kernel::Tiny => return 4.5 + k as f64 * 0.05 + memory.max(terms / 5e6),
-            Kernel::TinyDense => return 4.5 + k as f64 * 0.02 + memory.max(terms / 12e6),
-            Kernel::Ampere { side } => (4.5, side as f64 / 64.0 * 1.2, 1.5),
+    /// The CUDA cores' plans have a model of their own, which gives `cuda_core_cycles`.
+    pub(super) fn cost(&self, plan: Plan, cuda_core_cycles: f64) -> f64 {
+        let (outputs, k) = (self.outputs() as f64, self.problem.k as f64);
+        let memory = (self.a.len() + self.b.len() + outputs) * self.size as f64 / MEMORY_RATE;
+        match plan.kernel {
+            Kernel::CudaCores => 5.7 + overlapped(memory, cuda_core_cycles / CLOCK),
+            Kernel::Tiny => 4.6 + 0.065 * k + overlapped(memory, outputs * k / 3e6),
+            Kernel::TinyDense => 4.6 + 0.032 * k + overlapped(memory, outputs * k / 14e6),
+            _ => self.cost_on_tensor_cores(plan, memory),
+        }
+    }
+
+    fn cost_on_tensor_cores(&self, plan: Plan, memory: f64) -> f64 {
+        let (times, schedule) = (self.times(plan), self.schedule(plan));
+        let ([rows, columns], blocks_each) = (self.filled(plan.kernel), plan.kernel.blocks());
+        let (workers, area) = (self.workers(plan.kernel) as u32, rows * columns / 16384.0);
+        let wave = |jobs: u32, steps: u32, end: f64| {
+            let crowd = f64::from(jobs) * blocks_each as f64 / self.multiprocessors as f64;
+            let residents = crowd.ceil();
+            let step = times.step * (0.8 + 0.2 * residents);
+            0.3 + f64::from(steps) * overlapped(step, times.loads * crowd) + end * area * residents
+        };
+        let waves = |jobs: u32, steps: u32, end: f64| {
+            let last = match jobs % workers {
+                0 => 0.0,
+                last => wave(last, steps, end),
+            };
+            f64::from(jobs / workers) * wave(workers, steps, end) + last
+        };
+        let slices = schedule.sliced * schedule.slices;
+        let busy = waves(schedule.whole, schedule.steps, times.end)
+            + waves(slices, schedule.slice_steps, 0.29);
+
+        let packing = match self.packed_len(plan.kernel) {
+            0 => 0.0,
+            len => 1.5 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
+        };
+        let partial_sums = f64::from(slices) * rows * columns * blocks_each as f64;
+        let adding = match plan.slices {
+            1 => 0.0,
+            count => 1.5 + 0.015 * count as f64 + 2.2e-6 * partial_sums,
+        };
+        times.start + packing + overlapped(busy, memory) + adding
+    }
+
+    fn times(&self, plan: Plan) -> Times {
+        let unaligned = [self.a, self.b].map(|operand| f64::from(!operand.is_aligned()));
+        let (start, step, end) = match plan.kernel {
             Kernel::Hopper {
                 rows,
                 columns,
                 paired,
             } => {
-                let step = (rows + columns) as f64 / 384.0
-                    * 0.66
-                    * if rows + columns == 128 { 1.4 } else { 1.0 }
-                    + if paired { 0.0 } else { 0.01 };
-                (
-                    5.0,
-                    step,
-                    columns as f64 / 256.0 * if self.maps_c(plan) { 0.5 } else { 2.5 },
-                )
+                let (start, step) = match [rows, columns] {
+                    [_, 256] => (5.93, 0.645),
+                    [_, 192] => (5.82, 0.518),
+                    [128, 128] => (5.76, 0.354),
+                    [128, _] => (5.53, 0.283),
+                    [_, 128] => (5.45, 0.267),
+                    _ => (5.48, 0.284),
+                };
+                let end = if self.maps_c(plan) { 0.42 } else { 1.8 };
+                (start + 0.41 * f64::from(paired), step, end)
             }
             Kernel::Split {
-                columns, swapped, ..
-            } => (
-                7.0,
-                0.4 + columns as f64 / 128.0 * 0.7,
-                columns as f64 / 128.0 * if swapped { 1.5 } else { 1.0 },
-            ),
+                columns,
+                swapped,
+                packed,
+            } => {
+                let (start, step) = if columns == 32 {
+                    (6.15, 0.608)
+                } else {
+                    (7.28, 1.258)
+                };
+                // The operand that is split in shared memory suffers more from a shift.
+                let [left, right] = [0, 1].map(|side| unaligned[side ^ usize::from(swapped)]);
+                let slowing = if packed {
+                    0.0
+                } else {
+                    0.083 * left + 0.15 * right
+                };
+                let end = match swapped {
+                    true => 3.5,
+                    false if self.problem.c.row.is_multiple_of(2) => 3.7,
+                    false => 8.3,
+                };
+                (start, step * (1.0 + slowing), end)
+            }
+            _ => (5.2, 1.4 + 0.2 * (unaligned[0] + unaligned[1]), 1.8),
         };
-        let schedule = self.schedule(plan);
-        let workers = self.workers(plan.kernel) as u32;
-        let parts = schedule.sliced * schedule.slices;
-        let busy = |jobs: u32, steps: u32| {
-            f64::from(jobs.div_ceil(workers)) * (f64::from(steps) * step + end)
-        };
-        let mut cost = fixed
-            + memory.max(busy(schedule.whole, schedule.steps) + busy(parts, schedule.slice_steps));
-        if plan.slices > 1 {
-            let [rows, columns, _] = self.tile(plan.kernel).unwrap();
-            cost += 2.0 + f64::from(parts) * (rows.min(m) * columns.min(n)) as f64 * 8.0 / 4e6;
+        let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));
+        let shared = plan.kernel.blocks() as f64;
+        let loads = rows * self.load_time(a) + columns / shared * self.load_time(b);
+        Times {
+            start,
+            step,
+            loads,
+            end,
         }
-        if self.packed_len(plan.kernel) > 0 {
-            cost += 2.0 + self.packed_len(plan.kernel) as f64 * size * 2.0 / 2.6e6;
-        }
-        cost
     }
+
+    /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
+    fn load_time(&self, lines: Lines) -> f64 {
+        let alignment = 1 << (lines.strides[1] * self.size).trailing_zeros().min(7);
+        0.001 * (1.0 + 1.47 * (1.0 - f64::from(alignment) / 128.0))
+    }
+
+    /// The rows and columns of a block's tile that lie inside C, on average.
+    fn filled(&self, kernel: Kernel) -> [f64; 2] {
+        let (Problem { m, n, .. }, [rows, columns, _]) =
+            (self.problem, self.tile(kernel).unwrap_or([1; 3]));
+        [
+            m as f64 / (m.div_ceil(rows) * kernel.blocks()) as f64,
+            n as f64 / n.div_ceil(columns) as f64,
+        ]
+    }
+}
+
+/// The time for two things that run at once, but hide each other only in part.
+fn overlapped(a: f64, b: f64) -> f64 {
+    (a.powi(4) + b.powi(4)).sqrt().sqrt()
 }

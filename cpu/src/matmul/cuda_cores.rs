@@ -25,25 +25,36 @@ pub unsafe fn multiply<T: Element>(
     b: Slice<T>,
     c: SliceMut<T>,
 ) -> Result<()> {
-    // The kernels write C along its rows. If it is thin and k is long, the thin tile matters more.
+    let (problem, a, b) = oriented(problem, a, b);
+    match Plan::fastest(kernels, &problem, a, b)? {
+        // SAFETY: the caller's promise.
+        Some((plan, _)) => unsafe { plan.launch(kernels, problem, a, b, c) },
+        None => Ok(()),
+    }
+}
+
+/// Estimates the cycles that [`multiply`] takes, which are none if it launches nothing.
+pub(super) fn cycles<T: Element>(
+    kernels: &Kernels,
+    problem: Problem,
+    a: Slice<T>,
+    b: Slice<T>,
+) -> f64 {
+    let (problem, a, b) = oriented(problem, a, b);
+    let fastest = Plan::fastest(kernels, &problem, a, b).ok().flatten();
+    fastest.map_or(0.0, |(_, cycles)| cycles)
+}
+
+/// The kernels write C along its rows. If it is thin and k is long, the thin tile matters more.
+fn oriented<S>(problem: Problem, a: S, b: S) -> (Problem, S, S) {
     let Problem { m, n, k, .. } = problem;
     let swap = match m.min(n) <= 2 * Thin::ROWS && k >= 16 * DEPTH {
         true => n < m,
         false => problem.c.row < problem.c.column,
     };
-    let (problem, a, b) = match swap {
+    match swap {
         true => (problem.transposed(), b, a),
         false => (problem, a, b),
-    };
-    let multiprocessors = kernels.device().properties().multiprocessors;
-    let cycles = |plan: &Plan| plan.cycles(&problem, multiprocessors) as u64;
-    match Plan::all(kernels, &problem, a, b)?
-        .into_iter()
-        .min_by_key(cycles)
-    {
-        // SAFETY: the caller's promise.
-        Some(plan) => unsafe { plan.launch(kernels, problem, a, b, c) },
-        None => Ok(()),
     }
 }
 
@@ -130,6 +141,19 @@ impl Plan {
         }
         plans.dedup();
         Ok(plans)
+    }
+
+    /// The plan with the fewest cycles, and those.
+    fn fastest<T: Element>(
+        kernels: &Kernels,
+        problem: &Problem,
+        a: Slice<T>,
+        b: Slice<T>,
+    ) -> Result<Option<(Self, f64)>> {
+        let multiprocessors = kernels.device().properties().multiprocessors;
+        let plans = Self::all(kernels, problem, a, b)?.into_iter();
+        let cycles = plans.map(|plan| (plan, plan.cycles(problem, multiprocessors)));
+        Ok(cycles.min_by(|a, b| a.1.total_cmp(&b.1)))
     }
 
     /// The blocks for one product of the batch.

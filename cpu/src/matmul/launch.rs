@@ -194,7 +194,7 @@ impl<T: Packed> Order<'_, T> {
             paired,
             mapped: task.maps_c(self.plan),
         };
-        let blocks = self.resident_blocks() << usize::from(paired);
+        let blocks = self.resident_blocks() * self.plan.kernel.blocks();
         let blocks = blocks.next_multiple_of(hopper::cluster(columns));
         let launch = Launch::new(blocks, hopper::threads(rows, columns));
         let launch = launch.shared_bytes(hopper::shared_bytes(rows, columns));
@@ -212,7 +212,10 @@ impl<T: Half> Order<'_, T> {
         let (kernels, task, operands) = (self.kernels, self.task, [self.a, self.b]);
         match self.plan.kernel {
             Kernel::Ampere { side } => kernels.with_scratch(self.partials_len(), |mut partials| {
-                let work = self.in_place();
+                let mut work = self.in_place();
+                // compute-sanitizer would take a partial copy at the very end for an overrun.
+                work.a.aligned &= self.a.len().is_multiple_of(8);
+                work.b.aligned &= self.b.len().is_multiple_of(8);
                 let launch = Launch::new(work.schedule.jobs(), ampere::threads(side));
                 // SAFETY: the order is sound, and the launch and the partial sums are sized for it.
                 unsafe {

@@ -25,13 +25,16 @@ mod matrix;
 mod operand;
 mod plan;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 pub use gpu::matmul::{Problem, Strides};
 use warpsmith::{Kernels, Slice, SliceMut};
 
 pub use self::element::Element;
 pub use self::matrix::{Matrix, ShapeError};
-use self::plan::Task;
 pub use self::plan::{Kernel, Plan};
+use self::plan::{Key, Task};
 use crate::Result;
 
 /// Queues C = A·B. [`Matmul`] has the factors and the other choices.
@@ -98,20 +101,28 @@ impl<'a, T: Element> Matmul<'a, T> {
 
     /// Queues the products, by the plan that should be fastest.
     pub fn run(self) -> Result<()> {
+        /// Weighing the plans takes longer than a small product, so each thread remembers so many.
+        const REMEMBERED: usize = 1024;
+        thread_local!(static CHOSEN: RefCell<HashMap<Key, Plan>> = RefCell::default());
+
         let task = self.task();
-        let plan = task
-            .plans()
-            .min_by(|a, b| task.cost(*a).total_cmp(&task.cost(*b)));
-        self.launch(&task, plan.expect("the CUDA cores take any problem"))
+        let plan = CHOSEN.with_borrow_mut(|chosen| {
+            if chosen.len() == REMEMBERED {
+                chosen.clear();
+            }
+            *chosen.entry(task.key()).or_insert_with(|| self.plans()[0])
+        });
+        self.launch(&task, plan)
     }
 
     /// Every way in which this device can form the products, the one that [`run`](Self::run) takes
     /// first.
     pub fn plans(&self) -> Vec<Plan> {
         let task = self.task();
-        let mut plans = Vec::from_iter(task.plans());
-        plans.sort_by(|a, b| task.cost(*a).total_cmp(&task.cost(*b)));
-        plans
+        let cycles = cuda_cores::cycles(self.kernels, task.problem, self.a, self.b);
+        let mut plans = Vec::from_iter(task.plans().map(|plan| (plan, task.cost(plan, cycles))));
+        plans.sort_by(|a, b| a.1.total_cmp(&b.1));
+        plans.into_iter().map(|(plan, _)| plan).collect()
     }
 
     /// Queues the products by one of their [`plans`](Self::plans), to test or to time it.
@@ -124,8 +135,8 @@ impl<'a, T: Element> Matmul<'a, T> {
     }
 
     fn task(&self) -> Task {
-        let addresses = [self.a, self.b, self.c.as_slice()].map(|slice| slice.address());
-        Task::new::<T>(self.kernels, self.problem, addresses, self.tf32)
+        let slices = [self.a, self.b, self.c.as_slice()];
+        Task::new(self.kernels, self.problem, slices, self.tf32)
     }
 
     fn launch(self, task: &Task, plan: Plan) -> Result<()> {

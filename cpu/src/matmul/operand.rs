@@ -4,7 +4,7 @@ use gpu::matmul::pack::{Packing, RUN};
 use gpu::matmul::{Access, Strides};
 
 /// A batch of `side` × k matrices: A, or the transpose of B. C is one too, with n for k.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Operand {
     /// The distinct matrices, the rows and the columns.
     extents: [usize; 3],

@@ -3,7 +3,7 @@
 use std::iter;
 
 use gpu::matmul::{Schedule, ampere, hopper, split};
-use warpsmith::Kernels;
+use warpsmith::{Kernels, Slice};
 
 use super::operand::{Lines, Operand};
 use super::{Element, Problem};
@@ -59,6 +59,16 @@ pub enum Kernel {
     },
 }
 
+impl Kernel {
+    /// The blocks that work on one job.
+    pub(super) fn blocks(self) -> usize {
+        1 + usize::from(matches!(self, Self::Hopper { paired: true, .. }))
+    }
+}
+
+/// Tasks with equal keys have the same plans, at the same costs.
+pub(super) type Key = ([Operand; 3], [usize; 3], [bool; 4]);
+
 /// A problem, with all else that decides its plans.
 #[derive(Clone, Copy)]
 pub struct Task {
@@ -78,7 +88,7 @@ impl Task {
     pub(super) fn new<T: Element>(
         kernels: &Kernels,
         mut problem: Problem,
-        addresses: [u64; 3],
+        [a, b, c]: [Slice<T>; 3],
         tf32: bool,
     ) -> Self {
         if problem.alpha == 0.0 || problem.k == 0 {
@@ -87,18 +97,27 @@ impl Task {
         let Problem { m, n, k, batch, .. } = problem;
         let properties = kernels.device().properties();
         // What counts is the code that was loaded, which may be for an older architecture.
-        let hopper = kernels.contains("split_128");
+        let [hopper, ampere] = ["split_128", "ampere_bf16_128"].map(|name| kernels.contains(name));
         Self {
             problem,
-            a: Operand::new::<T>([batch, m, k], problem.a, addresses[0]),
-            b: Operand::new::<T>([batch, n, k], problem.b.transposed(), addresses[1]),
-            c: Operand::new::<T>([batch, m, n], problem.c, addresses[2]),
+            a: Operand::new::<T>([batch, m, k], problem.a, a.address()),
+            b: Operand::new::<T>([batch, n, k], problem.b.transposed(), b.address()),
+            c: Operand::new::<T>([batch, m, n], problem.c, c.address()),
             size: size_of::<T>(),
             multiprocessors: properties.multiprocessors,
             tf32,
             hopper,
-            ampere: hopper || kernels.contains("ampere_bf16_64"),
+            ampere,
         }
+    }
+
+    pub(super) fn key(&self) -> Key {
+        let reads_c = self.problem.beta != 0.0;
+        (
+            [self.a, self.b, self.c],
+            [self.problem.batch, self.size, self.multiprocessors],
+            [reads_c, self.tf32, self.hopper, self.ampere],
+        )
     }
 
     /// Every plan that is sound for the task. The CUDA cores' is always among them.
@@ -154,7 +173,6 @@ impl Task {
         let tiled = || {
             written && longest.max(self.problem.batch) <= MAX_SIDE && self.tiles(kernel) <= MAX_JOBS
         };
-        let fits = || self.packed_len(kernel) <= MAX_PACKED_BYTES / self.size;
         let in_place = self.a.access.is_some() && self.b.access.is_some();
         match kernel {
             Kernel::CudaCores => true,
@@ -168,16 +186,17 @@ impl Task {
                 tiny && self.size == 4 && dense && aligned && (m | k).is_multiple_of(4) && small()
             }
             Kernel::Ampere { side } => {
-                self.ampere && self.size == 2 && (side == 64 || !self.hopper) && in_place && tiled()
+                let is_wanted = || !self.hopper || side == 128 && !self.can_pack(false);
+                self.ampere && self.size == 2 && in_place && is_wanted() && tiled()
             }
             Kernel::Hopper { rows, columns, .. } => {
                 let built = self.size == 2 || self.tf32 && columns == 2 * rows;
-                self.hopper && built && tiled() && fits()
+                self.hopper && built && tiled() && self.can_pack(self.size == 4)
             }
             Kernel::Split { packed, .. } => {
                 let readable = || {
                     if packed {
-                        self.packed_len(kernel) > 0 && fits()
+                        self.packed_len(kernel) > 0 && self.can_pack(false)
                     } else {
                         in_place
                     }
@@ -209,12 +228,8 @@ impl Task {
         Some(match kernel {
             Kernel::CudaCores | Kernel::Tiny | Kernel::TinyDense => return None,
             Kernel::Ampere { side } => [side, side, ampere::DEPTH],
-            Kernel::Hopper {
-                rows,
-                columns,
-                paired,
-            } => [
-                rows << usize::from(paired),
+            Kernel::Hopper { rows, columns, .. } => [
+                rows * kernel.blocks(),
                 columns,
                 hopper::STEP_BYTES / self.size,
             ],
@@ -261,6 +276,12 @@ impl Task {
     pub(super) fn lines(&self, kernel: Kernel) -> [Lines; 2] {
         let tf32 = self.size == 4 && matches!(kernel, Kernel::Hopper { .. });
         [self.a, self.b].map(|operand| operand.lines(tf32))
+    }
+
+    /// Whether there is room for the packed operands, whose lines may have to run `along_k`.
+    fn can_pack(&self, along_k: bool) -> bool {
+        let [a, b] = [self.a, self.b].map(|operand| operand.lines(along_k).packed_len);
+        a.saturating_add(b) <= MAX_PACKED_BYTES / self.size
     }
 
     /// The elements of scratch memory that a kernel's packed operands take.

@@ -3,7 +3,7 @@
 use cuda_std::Plain;
 
 /// How far apart a batch of matrices' elements lie, in elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Plain)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Plain)]
 #[repr(C)]
 pub struct Strides {
     /// From one row to the next.

@@ -46,7 +46,7 @@ pub struct InPlace {
 }
 
 /// How an operand lies in memory.
-#[derive(Clone, Copy, Debug, Default, Plain)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Plain)]
 #[repr(C)]
 pub struct Access {
     /// Whether neighbours along k are adjacent. Otherwise those across it are.

@@ -49,7 +49,7 @@ pub unsafe fn start<T: Pod, const N: usize>(target: *mut T, source: *const T) {
 /// # Safety
 ///
 /// As for [`start`], except that `source` need be valid for only `count` elements. `count` is at
-/// most `N`.
+/// most `N`. compute-sanitizer still wants all `N` inside the allocation, unless `count` is 0.
 #[inline(always)]
 pub unsafe fn start_partial<T: Pod, const N: usize>(target: *mut T, source: *const T, count: u32) {
     const {

@@ -169,16 +169,20 @@ impl<const SIDE: usize> Reader<SIDE> {
                     }
                 }
             } else {
-                let left = (length + self.shift).saturating_sub(place);
+                // The line may end inside a chunk. compute-sanitizer takes a partial copy for a whole
+                // one, so there each number is copied on its own.
+                let left = (length + self.shift).saturating_sub(place) as usize;
+                let (cut, has) = (left / 4 * 4, |group: usize| {
+                    line + 16 * (group as u32) < lines
+                });
+                let is_own = cut.is_multiple_of(32) && cut < tile_length || spills && cut == edge;
+                let is_cut = is_own && cut < left;
                 let copy = |group: usize, along: usize| {
-                    let count = left.saturating_sub(along as u32).min(4);
-                    let count = if line + 16 * (group as u32) < lines {
-                        count
-                    } else {
-                        0
-                    };
-                    let (target, source) = places(group, along);
-                    async_copy::start_partial::<f32, 4>(target, source, count);
+                    if !(is_cut && along == cut) {
+                        let count = if has(group) && along < cut { 4 } else { 0 };
+                        let (target, source) = places(group, along);
+                        async_copy::start_partial::<f32, 4>(target, source, count);
+                    }
                 };
                 for index in 0..groups * runs {
                     unroll();
@@ -188,6 +192,19 @@ impl<const SIDE: usize> Reader<SIDE> {
                     for group in 0..groups {
                         unroll();
                         copy(group, edge);
+                    }
+                }
+                for group in 0..if is_cut { groups } else { 0 } {
+                    unroll_by::<1>();
+                    let (target, source) = places(group, cut);
+                    for at in 0..4 {
+                        unroll();
+                        let count = u32::from(has(group) && cut + at < left);
+                        async_copy::start_partial::<f32, 1>(
+                            target.add(at),
+                            source.wrapping_add(at),
+                            count,
+                        );
                     }
                 }
             }

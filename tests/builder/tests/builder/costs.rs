@@ -1,11 +1,12 @@
 //! What panics, recursion and large values cost a kernel.
 
 use std::fs;
+use std::path::Path;
 
-use cuda_builder::Compiled;
+use cuda_builder::{Compiled, CudaBuilder};
 use object::{Object, ObjectSection};
 
-use crate::scratch::{Scratch, assert_lacks};
+use crate::scratch::{Scratch, assert_lacks, repository};
 
 /// With up to this many registers, a multiprocessor holds all the threads that it can.
 const FREE_REGISTERS: u32 = 32;
@@ -99,4 +100,14 @@ fn large_values_are_moved_in_words_or_not_at_all() {
     );
     assert_lacks(&ptx, &["global.b8", "global.nc.b8"]);
     assert_eq!(built.kernels[1].resources.stack_bytes, 0, "{built}");
+}
+
+/// A small edit can make `ptxas` wait after each `wgmma`, which only its log tells.
+#[test]
+fn ptxas_has_no_warning_about_our_own_kernels() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("gpu");
+    let builder = CudaBuilder::new(repository("gpu"));
+    for built in builder.build_into(folder).unwrap() {
+        assert!(built.warnings.is_empty(), "{:#?}", built.warnings);
+    }
 }

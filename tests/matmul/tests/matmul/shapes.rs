@@ -4,7 +4,7 @@ use cpu::Result;
 use cpu::data::Float;
 use cpu::matmul::{Element, Kernel, Plan};
 use half::{bf16, f16};
-use warpsmith::Kernels;
+use warpsmith::{Architecture, Device, Kernels};
 
 use crate::case::{Case, Storage};
 use crate::{is_split, open};
@@ -51,6 +51,27 @@ fn aligned_f32_in_each_transposition() -> Result<()> {
 #[test]
 fn unaligned_f32_in_each_transposition() -> Result<()> {
     transpositions::<f32>(Storage::crooked, is_split)
+}
+
+#[test]
+fn the_code_for_older_architectures() -> Result<()> {
+    let device = Device::open()?;
+    for (major, minor) in [(7, 5), (8, 0)] {
+        let newest = Architecture { major, minor }.min(device.properties().architecture);
+        let kernels = device.load(cpu::IMAGE.up_to(newest))?;
+        let storages = [Storage::aligned, Storage::crooked].into_iter().cycle();
+        for (storage, [a, b]) in storages.zip(TRANSPOSITIONS) {
+            let case =
+                Case::new([1, 131, 75, 77], [a, b, false].map(storage)).scaled(2.0, a.into());
+            let plans = case.check_all::<bf16>(&kernels)?;
+            let is_ampere = |plan: &Plan| matches!(plan.kernel, Kernel::Ampere { .. });
+            assert_eq!(plans.iter().any(is_ampere), newest.major == 8);
+        }
+        let case = Case::new([3, 8, 12, 16], [Storage::default(); 3]);
+        case.check_all::<f16>(&kernels)?;
+        case.check_all::<f32>(&kernels)?;
+    }
+    Ok(())
 }
 
 #[test]

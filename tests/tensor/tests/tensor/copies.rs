@@ -71,10 +71,12 @@ fn a_tensor_map_must_be_aligned_and_inside_its_memory() -> Result<()> {
 #[test]
 fn a_partial_copy_reads_only_its_elements() -> Result<()> {
     let (gpu, kernels) = open()?;
-    let input = gpu.upload(&Vec::from_iter((1..=101).map(|it| it as f32)))?;
+    // The simulator checks each byte. compute-sanitizer counts a partial copy as a whole one.
+    let room = if gpu.is_simulator() { 101 } else { 104 };
+    let input = gpu.upload(&Vec::from_iter((1..=room).map(|it| it as f32)))?;
     let mut output = gpu.filled(f32::NAN, 128)?;
     // SAFETY: the launch is as the kernel describes.
-    let call = unsafe { device::reverse_padded(&input, &mut output) };
+    let call = unsafe { device::reverse_padded(input.slice(..101), &mut output) };
     kernels.launch(Launch::new(1, 32), call)?;
     let expected = (1..=128)
         .rev()

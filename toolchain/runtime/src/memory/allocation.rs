@@ -72,16 +72,24 @@ impl Allocation {
         let (bytes, mut address) = (requested as usize, ALIGNMENT as u64);
         let everywhere = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         let mapped = sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        // An atomic on one byte reads its whole word, at which compute-sanitizer would stop.
+        let padded = if context.simulated {
+            bytes
+        } else {
+            bytes.next_multiple_of(4)
+        };
         // SAFETY: each writes only `address`. The host and the device share one address space.
         let allocated = unsafe {
             match kind {
                 _ if bytes == 0 => Ok(()),
-                Kind::Device => call!(context, cuMemAlloc_v2(&mut address, bytes)),
+                Kind::Device => call!(context, cuMemAlloc_v2(&mut address, padded)),
                 Kind::Pinned => call!(
                     context,
-                    cuMemHostAlloc((&raw mut address).cast(), bytes, mapped)
+                    cuMemHostAlloc((&raw mut address).cast(), padded, mapped)
                 ),
-                Kind::Unified => call!(context, cuMemAllocManaged(&mut address, bytes, everywhere)),
+                Kind::Unified => {
+                    call!(context, cuMemAllocManaged(&mut address, padded, everywhere))
+                }
             }
         };
         match allocated {

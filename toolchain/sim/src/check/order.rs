@@ -173,6 +173,15 @@ impl Cx<'_> {
         }
     }
 
+    /// What the running lanes released to other blocks at their last fences.
+    pub fn fenced(&self) -> View {
+        let mut view = View::default();
+        for thread in lanes(self.mask).filter_map(|lane| self.warp.order.threads.get(lane)) {
+            view.learn(&thread.fenced.far);
+        }
+        view
+    }
+
     pub fn has_fenced(&self, lane: usize) -> bool {
         self.warp
             .order

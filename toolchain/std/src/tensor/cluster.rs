@@ -23,3 +23,11 @@ pub fn sync() {
     // SAFETY: these forms are defined even where a warp's threads have diverged.
     unsafe { ptx!("barrier.cluster.arrive;", "barrier.cluster.wait;") }
 }
+
+/// Like [`sync`], but shows only the barriers of new [`Ring`](super::Ring)s, which is quicker.
+#[inline(always)]
+pub fn sync_rings() {
+    crate::barrier::gather_lanes();
+    // SAFETY: as for `sync`.
+    unsafe { ptx!("barrier.cluster.arrive.relaxed;", "barrier.cluster.wait;") }
+}

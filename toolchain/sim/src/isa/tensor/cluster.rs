@@ -45,10 +45,12 @@ pub fn barrier(d: &mut Decoder) -> Decoded {
     d.ignore(&["aligned", "release", "acquire"]);
     if d.choose(&[("arrive", true), ("wait", false)])? {
         d.run(move |cx| {
-            if releases {
-                let view = cx.release(cx.mask);
-                cx.common.barrier.view.learn(&view);
-            }
+            let view = if releases {
+                cx.release(cx.mask)
+            } else {
+                cx.fenced()
+            };
+            cx.common.barrier.view.learn(&view);
             *ClusterBarrier::lanes_of(cx) |= cx.mask;
             ClusterBarrier::settle(cx);
             Ok(Step::Next)
