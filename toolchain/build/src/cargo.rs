@@ -1,6 +1,6 @@
 //! Has cargo compile a kernel crate and its dependencies to one archive of bitcode.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 
 use crate::error::{At, CudaBuilderError, Result, run, stdout_of};
-use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED};
+use crate::inputs::Inputs;
+use crate::tools::{LIBRARY_SOURCE, RUNTIME_CRATE, Rust, TARGET, UNOPTIMISED, in_build_script};
 use crate::{CudaBuilder, NvvmArch, files, rustc_errors};
 
 /// The back end finds `half`'s functions by name, so rustc must not inline them: neither within that
@@ -31,8 +32,8 @@ pub(crate) struct KernelCrate {
 
 /// What one run of cargo made.
 pub(crate) struct Bitcode {
-    /// Every local file that the archive was made from.
-    pub(crate) sources: BTreeSet<PathBuf>,
+    /// What the archive was made from. It is complete only in a build script.
+    pub(crate) inputs: Inputs,
     /// The folders of code that is not the user's own.
     pub(crate) libraries: BTreeSet<PathBuf>,
 }
@@ -70,6 +71,13 @@ struct Artifact {
     manifest_path: PathBuf,
     target: Target,
     filenames: Vec<PathBuf>,
+}
+
+/// Cargo's message about a build script that it ran, now or earlier.
+#[derive(Deserialize)]
+struct Script {
+    package_id: String,
+    out_dir: PathBuf,
 }
 
 impl KernelCrate {
@@ -207,22 +215,24 @@ impl KernelCrate {
             });
         }
 
-        let mut bitcode = Bitcode {
-            sources: ["Cargo.toml", "Cargo.lock"]
-                .map(|name| self.workspace.join(name))
-                .into(),
-            libraries: [LIBRARY_SOURCE.into()].into(),
-        };
-        let messages = String::from_utf8_lossy(&output.stdout);
+        self.collect(&String::from_utf8_lossy(&output.stdout), archive)
+    }
+
+    /// Reads cargo's `messages`, and links the crate's library to `archive`.
+    fn collect(&self, messages: &str, archive: &Path) -> Result<Bitcode> {
+        let (mut inputs, mut locals) = (Inputs::default(), HashMap::new());
+        let mut libraries = BTreeSet::from([LIBRARY_SOURCE.into()]);
+        let of_workspace = ["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name));
+        inputs.paths.extend(of_workspace);
         for artifact in messages.lines().flat_map(serde_json::from_str::<Artifact>) {
             let local = artifact.package_id.starts_with("path+");
+            let folder = artifact.manifest_path.with_file_name("");
             if !local || artifact.target.name == "cuda_std" {
-                bitcode
-                    .libraries
-                    .extend(artifact.manifest_path.parent().map(Path::to_owned));
+                libraries.extend(artifact.manifest_path.parent().map(Path::to_owned));
             }
             if local {
-                bitcode.sources.insert(artifact.manifest_path);
+                inputs.paths.insert(artifact.manifest_path);
+                locals.insert(artifact.package_id, folder);
             }
             if artifact.target.name == self.name
                 && let Some(built) = artifact
@@ -232,15 +242,20 @@ impl KernelCrate {
             {
                 files::forget(archive)?;
                 fs::hard_link(built, archive).at(archive)?;
-                let rule = built.with_extension("d");
-                let sources = prerequisites(&fs::read_to_string(&rule).at(rule)?);
-                bitcode
-                    .sources
-                    .extend(sources.iter().map(|path| self.workspace.join(path)));
+                inputs.add_rule(&built.with_extension("d"), &self.workspace)?;
+                if in_build_script() {
+                    inputs.add_compiled(&built.with_file_name("deps"))?;
+                }
             }
         }
-        bitcode.sources.retain(|path| !path.starts_with(&self.work));
-        Ok(bitcode)
+        if in_build_script() {
+            for script in messages.lines().flat_map(serde_json::from_str::<Script>) {
+                let package = locals.get(&script.package_id).map(PathBuf::as_path);
+                inputs.add_script(&script.out_dir, package)?;
+            }
+        }
+        inputs.paths.retain(|path| !path.starts_with(&self.work));
+        Ok(Bitcode { inputs, libraries })
     }
 }
 
@@ -249,11 +264,4 @@ fn cargo_at(rust: &Rust, manifest: &Path) -> Command {
     let mut cargo = rust.cargo();
     cargo.current_dir(manifest.parent().unwrap_or(manifest));
     cargo
-}
-
-/// The files on the right of a Makefile rule, in which cargo escapes only spaces.
-fn prerequisites(rule: &str) -> Vec<String> {
-    let rule = rule.trim_end().replace("\\ ", "\0");
-    let words = rule.split(' ').skip(1);
-    words.map(|word| word.replace('\0', " ")).collect()
 }

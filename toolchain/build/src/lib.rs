@@ -19,6 +19,7 @@ mod diagnose;
 mod downloaded;
 mod error;
 mod files;
+mod inputs;
 mod join;
 mod llvm;
 mod output;

@@ -1,7 +1,6 @@
 //! The steps from crate to PTX.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::thread;
 
 use crate::backend::{Backend, Settings};
@@ -68,7 +67,9 @@ impl<'a> Pipeline<'a> {
                 let file = |extension| folder.join(format!("{}.{arch}.{extension}", krate.name));
                 let backend = Backend::start(&rust.llvm())?;
                 let bitcode = krate.compile(rust, options, arch, &file("a"))?;
-                watch(&bitcode.sources);
+                if in_build_script() {
+                    bitcode.inputs.watch();
+                }
                 let wants_ir = options.emit_llvm_ir || options.final_module_path.is_some();
                 let assembly = Assembly {
                     name: &krate.name,
@@ -122,14 +123,5 @@ impl<'a> Pipeline<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// In a build script, has cargo run it again when one of `sources` changes.
-fn watch(sources: &BTreeSet<PathBuf>) {
-    if in_build_script() {
-        for path in sources {
-            println!("cargo::rerun-if-changed={}", path.display());
-        }
     }
 }
