@@ -142,6 +142,24 @@ fn kernels_that_reach_a_static_or_a_function_pointer_stay_together() {
 }
 
 #[test]
+fn a_static_within_an_impl_for_a_library_type_ties_its_kernels() {
+    let counter = "use core::sync::atomic::*;
+        pub trait Next { fn next() -> u32; }
+        impl Next for core::num::Wrapping<u32> {
+            fn next() -> u32 {
+                static COUNT: AtomicU32 = AtomicU32::new(0);
+                COUNT.fetch_add(1, Ordering::Relaxed)
+            }
+        }";
+    let next = "<core::num::Wrapping<u32> as counter::Next>::next()";
+    let [first, second] = ["first", "second"].map(|name| storing(name, next));
+    let modules = [("counter", counter), ("first", &first), ("second", &second)];
+    let scratch = large("tied_in_impl", &modules);
+    let built = scratch.build_with(scratch.builder());
+    assert_eq!(file(&built, "first"), file(&built, "second"));
+}
+
+#[test]
 fn a_name_may_not_be_used_in_two_parts() {
     let source = storing("twice", "1");
     let scratch = large("named_twice", &[("first", &source), ("second", &source)]);

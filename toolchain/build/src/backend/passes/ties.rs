@@ -7,9 +7,9 @@ use crate::llvm::{Module, Value};
 
 /// Whether the freshly linked kernels reach a static, of which there must be only one.
 pub(in crate::backend) fn reach_a_static(module: Module) -> bool {
-    // These crates' statics are tables whose addresses nobody sees.
+    // These crates' statics are tables whose addresses nobody sees. One that is named
+    // `<core::Type as Trait>::..` may be in any crate.
     let is_ours = |name: &str| {
-        let name = name.trim_start_matches('<');
         ["core::", "alloc::", "cuda_std::", MAILBOX]
             .iter()
             .any(|start| name.starts_with(start))
