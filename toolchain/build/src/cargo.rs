@@ -131,7 +131,7 @@ impl KernelCrate {
         let mut flags = Vec::from(UNOPTIMISED.map(String::from));
         let sysroot = rust.device_sysroot()?;
         flags.push(format!("--sysroot={}", sysroot.display()));
-        let runtime = Rust::libraries_of(&sysroot).join(format!("lib{RUNTIME_CRATE}.rlib"));
+        let runtime = Rust::runtime_in(&sysroot);
         flags.push(format!(
             "--extern=force,noprelude:{RUNTIME_CRATE}={}",
             runtime.display()

@@ -38,6 +38,17 @@ fn offline_it_names_what_is_missing_and_the_command_that_installs_it() {
 }
 
 #[test]
+fn a_cache_that_has_lost_a_file_counts_as_missing() {
+    let (scratch, home) = (
+        Scratch::new("cleaned", NOTHING),
+        tempfile::tempdir().unwrap(),
+    );
+    fs::create_dir_all(home.path().join("cuda-13.0.88/bin")).unwrap();
+    let said = fails(on_a_fresh_machine(&scratch, home.path()).env("CARGO_NET_OFFLINE", "true"));
+    assert_has(&said, &["ptxas", "offline", "pip install"]);
+}
+
+#[test]
 fn a_fetch_that_fails_halfway_is_tried_again() {
     let (scratch, home) = (
         Scratch::new("half_fetched", NOTHING),

@@ -37,17 +37,23 @@ fn cache_folder() -> PathBuf {
     std::path::absolute(&folder).unwrap_or(folder)
 }
 
-/// The cache's folder `name`. If it is missing, `fill` makes it aside, and it appears whole.
-fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+/// The cache's folder `name`. If it lacks one of `files`, as it may after a cleaner has been there,
+/// `fill` makes it aside, and it appears whole.
+fn cached(
+    name: &str,
+    files: &[impl AsRef<Path>],
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     let cache = cache_folder();
     let folder = cache.join(name);
-    if !folder.exists() {
+    let is_whole = || files.iter().all(|file| folder.join(file).exists());
+    if !is_whole() {
         let work = cache.join(format!("{name}.work"));
         let _lock = files::lock(&work)?;
-        if !folder.exists() {
+        if !is_whole() {
             let partial = work.join("partial");
-            if partial.exists() {
-                fs::remove_dir_all(&partial).at(&partial)?;
+            for remains in [&partial, &folder].into_iter().filter(|it| it.exists()) {
+                fs::remove_dir_all(remains).at(remains)?;
             }
             fill(&partial)?;
             fs::rename(&partial, &folder).at(&folder)?;

@@ -113,6 +113,6 @@ impl Part {
             fs::remove_dir_all(&unpacked).at(unpacked)
         };
         self.installed(release)
-            .map_or_else(|| cached(self.name, fetch), Ok)
+            .map_or_else(|| cached(self.name, self.files, fetch), Ok)
     }
 }

@@ -109,7 +109,7 @@ impl Rust {
             "sysroot-{RUST_RELEASE}-{}",
             files::digest((UNOPTIMISED, RUNTIME_SOURCE))
         );
-        cached(&name, |folder| {
+        cached(&name, &[Self::runtime_in("".as_ref())], |folder| {
             let source = self.library_source()?;
             announce("compiling `core` and `alloc` for the GPU");
             let mut cargo = self.cargo();
@@ -140,8 +140,13 @@ impl Rust {
     }
 
     /// Where a sysroot keeps the device's libraries.
-    pub(crate) fn libraries_of(sysroot: &Path) -> PathBuf {
+    fn libraries_of(sysroot: &Path) -> PathBuf {
         sysroot.join("lib/rustlib").join(TARGET).join("lib")
+    }
+
+    /// Where a sysroot keeps [`RUNTIME_CRATE`].
+    pub(crate) fn runtime_in(sysroot: &Path) -> PathBuf {
+        Self::libraries_of(sysroot).join(format!("lib{RUNTIME_CRATE}.rlib"))
     }
 
     /// The standard library's source, if it is in the toolchain or in the cache.
@@ -176,7 +181,7 @@ impl Rust {
             .into_iter()
             .find_map(on_path)
             .ok_or(error)?;
-        let root = cached(CONDA_FOLDER, |folder| {
+        let root = cached(CONDA_FOLDER, &[SOURCE_WITHIN], |folder| {
             let mut conda = Command::new(conda);
             conda.args(["create", "--yes", "--no-deps", "--override-channels"]);
             conda
