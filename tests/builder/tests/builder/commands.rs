@@ -106,3 +106,32 @@ fn doctor_gives_the_command_for_what_is_missing() {
         ],
     );
 }
+
+#[test]
+fn doctor_finds_what_would_stop_a_new_project() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("a project");
+    succeeds(xtask("new").arg(&project));
+    let doctor = |device: &str| {
+        let mut doctor = xtask("doctor");
+        doctor.current_dir(project.join("gpu"));
+        doctor.env_remove("CUDA_LIBRARY_PATH");
+        doctor.env("WARPSMITH_DEVICE", device);
+        doctor.env("LD_LIBRARY_PATH", folder.path());
+        doctor
+    };
+    fs::write(folder.path().join("libcuda.so.1"), "no library").unwrap();
+    assert_has(&succeeds(&mut doctor("sim")), &["a project/.cargo/no-cuda"]);
+    assert_has(
+        &fails(&mut doctor("")),
+        &["MEND    NVIDIA's driver", "libcuda.so.1"],
+    );
+    assert_has(&fails(&mut doctor("cpu")), &["\"cpu\"", "`gpu` or `sim`"]);
+
+    fs::remove_dir_all(project.join(".cargo/no-cuda")).unwrap();
+    let said = String::from_utf8(doctor("sim").output().unwrap().stdout).unwrap();
+    let toolkits = ["folder: /opt/cuda", "folder: /usr/local/cuda"];
+    if !toolkits.iter().any(|toolkit| said.contains(toolkit)) {
+        assert_has(&said, &["MEND    cust's CUDA folder", "mkdir -p"]);
+    }
+}
