@@ -1,6 +1,7 @@
 //! Restates what `ptxas` objects to in terms of the user's code, through the PTX's line tables.
 
 use std::collections::BTreeSet;
+use std::process::ExitStatus;
 
 pub(crate) const NEWER_ARCHITECTURE: &str = "build for a newer architecture (`--arch`, or `archs` \
     under `[package.metadata.warpsmith]`), or keep this code from the older ones, as with \
@@ -42,11 +43,15 @@ const LIMITS: [Limit; 3] = [
 /// The local memory that a thread can have.
 const MOST_STACK_BYTES: u32 = 512 << 10;
 
+/// Far beyond any limit on shared or local memory. `ptxas` adds sizes up in 32 bits, so with arrays
+/// like this its own checks cannot be trusted.
+const HUGE_BYTES: u64 = 16 << 20;
+
 /// The most errors shown. An unrolled loop can repeat one thousands of times.
 const MOST_ERRORS: usize = 20;
 
-/// The message for a module that `ptxas` refused with `log`.
-pub(crate) fn refusal(ptx: &str, log: &str) -> String {
+/// The message for a module that `ptxas` refused with `log`, or on which it crashed.
+pub(crate) fn refusal(ptx: &str, log: &str, status: ExitStatus) -> String {
     let ptx = Ptx(ptx.lines().collect());
     let complaints = log.lines().filter_map(|line| {
         let (origin, text) = line
@@ -65,7 +70,9 @@ pub(crate) fn refusal(ptx: &str, log: &str) -> String {
         .take(MOST_ERRORS)
         .collect();
     match errors.is_empty() {
-        true => format!("error: ptxas failed\n  = note: {}", log.trim_end()),
+        true => format!("error: ptxas failed ({status})\n{log}")
+            .trim_end()
+            .into(),
         false => errors.join("\n\n"),
     }
 }
@@ -79,6 +86,31 @@ pub(crate) fn oversized_stack(ptx: &str, kernel: &str, bytes: u32) -> Option<Str
             Ptx(ptx.lines().collect()).kernel_place(kernel),
         )
     })
+}
+
+/// The message for an array in shared or local memory that is too large for `ptxas` to notice.
+pub(crate) fn huge_array(ptx: &str) -> Option<String> {
+    let (index, memory, bytes) = ptx.lines().enumerate().find_map(|(index, line)| {
+        let declaration = line.strip_suffix("];")?.trim_start();
+        let declaration = declaration.trim_start_matches(".visible ");
+        let memory = match declaration.split_once(' ')?.0 {
+            ".shared" => "static shared memory",
+            ".local" => "stack",
+            _ => return None,
+        };
+        let bytes: u64 = declaration.rsplit_once('[')?.1.parse().ok()?;
+        (bytes >= HUGE_BYTES).then_some((index, memory, bytes))
+    })?;
+    let ptx = Ptx(ptx.lines().collect());
+    let function = ptx.function(index);
+    Some(format!(
+        "error: {} has {bytes} bytes of {memory}, far more than any GPU has{}\n  \
+         = help: keep large arrays in a buffer or a plain static",
+        function
+            .as_ref()
+            .map_or("the crate".into(), |name| format!("`{name}`")),
+        function.map_or(String::new(), |name| ptx.kernel_place(&name)),
+    ))
 }
 
 fn excess(kernel: Option<&str>, memory: &str, used: u64, limit: u64) -> String {

@@ -34,6 +34,9 @@ pub(crate) struct Log {
 /// Assembles `ptx` to `cubin`, leaving in `ptx` the oldest ISA version that suffices.
 pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -> Result<Log> {
     let generated = fs::read_to_string(ptx).at(ptx)?;
+    if let Some(message) = diagnose::huge_array(&generated) {
+        return Err(CudaBuilderError::Codegen { arch, message });
+    }
     let directive = generated.lines().find(|line| line.starts_with(".version"));
     let mut version = arch.oldest_ptx();
     loop {
@@ -63,7 +66,7 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
         match log.lines().filter_map(needs).max() {
             Some(needed) if needed > version => version = needed,
             _ => {
-                let message = diagnose::refusal(&text, &log);
+                let message = diagnose::refusal(&text, &log, output.status);
                 return Err(CudaBuilderError::Codegen { arch, message });
             }
         }

@@ -198,6 +198,23 @@ fn too_many_bytes_of_parameters_or_stack_are_refused() {
 }
 
 #[test]
+fn sizes_that_wrap_in_32_bits_are_refused() {
+    let scratch = Scratch::new("wrapping_sizes", "");
+    for bytes in [3u64 << 30, (1 << 32) + 64] {
+        for (array, memory) in [
+            (format!("&mut [0u8; {bytes}]"), "stack"),
+            (format!("shared![u8; {bytes}]"), "static shared memory"),
+        ] {
+            scratch.source(&format!(
+                "#[kernel] pub fn vast() {{ core::hint::black_box({array}); }}"
+            ));
+            let size = format!("bytes of {memory}, far more");
+            assert_refused(&scratch, &["`vast` has", &size, "src/lib.rs:2\n"]);
+        }
+    }
+}
+
+#[test]
 fn statics_that_a_gpu_cannot_have_are_refused() {
     let scratch = Scratch::new(
         "bad_statics",
