@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -240,8 +239,7 @@ impl KernelCrate {
                     .iter()
                     .find(|f| f.extension() == Some("a".as_ref()))
             {
-                files::forget(archive)?;
-                fs::hard_link(built, archive).at(archive)?;
+                files::link(built, archive)?;
                 inputs.add_rule(&built.with_extension("d"), &self.workspace)?;
                 if in_build_script() {
                     inputs.add_compiled(&built.with_file_name("deps"))?;

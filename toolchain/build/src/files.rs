@@ -51,10 +51,13 @@ pub(crate) fn copy_to_each<'a>(
         return Ok(());
     };
     copy(from, first)?;
-    names.try_for_each(|name| {
-        forget(name)?;
-        fs::hard_link(first, name).at(name)
-    })
+    names.try_for_each(|name| link(first, name))
+}
+
+/// Gives a file a second name, or copies it where the file system has no links.
+pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
+    forget(to)?;
+    fs::hard_link(from, to).or_else(|_| copy(from, to))
 }
 
 /// Keeps `value` at `path`, for as long as `key` holds.
