@@ -57,6 +57,28 @@ fn a_replay_must_borrow_all_that_the_graph_uses() -> Result<()> {
 }
 
 #[test]
+fn a_replay_takes_the_slices_that_the_capture_took() -> Result<()> {
+    let device = Device::open()?;
+    let mut buffer = device.zeroed(5)?;
+    let (mut first, rest) = buffer.split_at_mut(1);
+    let (mut second, rest) = rest.split_at(1);
+    let (mut unused, mut last) = rest.split_at(1);
+    let mut graph = device.capture(|| {
+        last.fill(3)?;
+        first.fill(1)?;
+        second.fill(2)
+    })?;
+    assert_says(
+        graph.replay((&mut first, &second, &mut unused, &mut last)),
+        &["writes 8 bytes", "not lent"],
+    );
+    assert_says(graph.replay((&mut second, &mut last)), &["not lent"]);
+    graph.replay((last, second, first))?;
+    assert_eq!(buffer.to_vec()?, [1, 2, 0, 3, 3]);
+    Ok(())
+}
+
+#[test]
 fn buffers_made_in_a_capture_are_initialised_by_each_replay() -> Result<()> {
     let (device, kernels) = open()?;
     let (x, mut kept) = (device.filled(1, 2)?, None);

@@ -46,8 +46,8 @@ struct Lane {
 struct Used {
     allocation: Arc<Allocation>,
     uses: Uses<Queue>,
-    /// From the first to the last byte that is read, and the same for writes.
-    spans: [Option<Span>; 2],
+    /// Every access, in no order.
+    spans: Vec<Span>,
     is_made_here: bool,
 }
 
@@ -192,7 +192,7 @@ impl Recording {
             .or_insert_with(|| Used {
                 allocation: allocation.clone(),
                 uses: Uses::new(allocation.whole(true).addresses),
-                spans: [None, None],
+                spans: Vec::new(),
                 is_made_here: false,
             })
     }
@@ -205,10 +205,7 @@ impl Recording {
         let allocation = Allocation::of(region).ok_or(Error::NotCapturable { what })?;
         allocation.expect_device_of(self.device.stream())?;
         let (used, span) = (self.used(allocation), Span::of(region, *writes));
-        let all = &mut used.spans[usize::from(*writes)]
-            .get_or_insert(span.clone())
-            .addresses;
-        *all = all.start.min(span.addresses.start)..all.end.max(span.addresses.end);
+        used.spans.push(span.clone());
         let blockers = used.uses.blockers(stream.queue(), &span);
         used.uses.record(stream.queue(), span);
         let after = Vec::from_iter(
@@ -225,13 +222,13 @@ impl Recording {
         drop(self.scratch);
         let executable = self.nodes.instantiate()?;
         let need = |used: Used| {
-            if used.is_made_here && used.spans.iter().all(Option::is_none) {
+            if used.is_made_here && used.spans.is_empty() {
                 used.allocation.awaits_replay.store(false, Relaxed);
             }
             let weak = Arc::downgrade(&used.allocation);
             Need {
                 held: Arc::try_unwrap(used.allocation).map_or(Held::ByCaller(weak), Held::ByGraph),
-                spans: used.spans.into_iter().flatten().collect(),
+                spans: merged(used.spans),
                 is_made_here: used.is_made_here,
             }
         };
@@ -243,4 +240,18 @@ impl Recording {
             fault: None,
         })
     }
+}
+
+/// The fewest spans that read and write the same bytes, with the reads first.
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_unstable_by_key(|span| (span.writes, span.addresses.start));
+    spans.dedup_by(|next, kept| {
+        let joins = next.writes == kept.writes && next.addresses.start <= kept.addresses.end;
+        if joins {
+            kept.addresses.end = kept.addresses.end.max(next.addresses.end);
+        }
+        joins
+    });
+    spans.shrink_to_fit();
+    spans
 }

@@ -83,7 +83,7 @@ impl Graph {
         self.fault.clone().map_or(Ok(()), Err)?;
         let mut lent = Vec::new();
         buffers.add_to(&mut lent);
-        lent.sort_unstable_by_key(owner);
+        lent.sort_unstable_by_key(|access| (owner(access), access.region.address));
         let stream = self.device.stream();
         let mut unwritten = Vec::new();
         for need in &self.needs {
@@ -112,7 +112,8 @@ fn owner(access: &Access<'_>) -> Option<*const Allocation> {
 }
 
 impl Need {
-    /// The allocation, if the graph has it or one of `lent`, which is sorted by owner, allows `span`.
+    /// The allocation, if the graph has it or the borrows in `lent` allow `span` between them. They
+    /// are sorted by owner, and then by address.
     fn find<'a>(&'a self, span: &Span, lent: &[Access<'a>]) -> Result<&'a Allocation> {
         let wanted = match &self.held {
             Held::ByGraph(allocation) => return Ok(allocation),
@@ -121,7 +122,14 @@ impl Need {
         let key = Some(wanted.as_ptr());
         let from_first = &lent[lent.partition_point(|access| owner(access) < key)..];
         let mut borrows = from_first.iter().take_while(|access| owner(access) == key);
-        let borrow = borrows.find(|access| Span::of(&access.region, access.writes).covers(span));
+        let mut reached = span.addresses.start;
+        let borrow = borrows.find(|access| {
+            let Span { addresses, writes } = Span::of(&access.region, access.writes);
+            if addresses.start <= reached && (writes || !span.writes) {
+                reached = reached.max(addresses.end);
+            }
+            reached >= span.addresses.end
+        });
         let allocation = borrow.and_then(|access| Allocation::of(&access.region));
         allocation.map(Arc::as_ref).ok_or_else(|| Error::NotLent {
             verb: if span.writes { "writes" } else { "reads" },
