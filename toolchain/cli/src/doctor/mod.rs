@@ -3,6 +3,8 @@
 mod cuda_folder;
 mod driver;
 
+use std::io::Write;
+
 use anyhow::{Result, ensure};
 use cuda_builder::Tool;
 
@@ -34,7 +36,7 @@ pub(crate) fn run() -> Result<()> {
             State::Broken(detail) => ("MEND", detail),
         };
         broken += usize::from(verdict == "MEND");
-        println!("{verdict:7} {name}: {detail}");
+        writeln!(std::io::stdout(), "{verdict:7} {name}: {detail}")?;
     }
     ensure!(broken == 0, "mend the {broken} marked above");
     Ok(())
