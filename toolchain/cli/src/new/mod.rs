@@ -32,7 +32,7 @@ const FILES: &[(&str, &str)] = template! {
     "gpu/Cargo.toml" = "gpu/package.toml",
     "gpu/src/lib.rs" = "gpu/lib.rs",
     "tests/Cargo.toml" = "tests/package.toml",
-    "tests/saxpy.rs" = "tests/saxpy.rs",
+    "tests/tests/saxpy.rs" = "tests/saxpy.rs",
     "xtask/Cargo.toml" = "xtask/package.toml",
     "xtask/src/main.rs" = "xtask/main.rs",
 };
