@@ -169,3 +169,18 @@ pub unsafe fn plant_write_after_unlock<const BUG: bool>(addresses: Addresses) {
         }
     }
 }
+
+/// Rotates the values by one block, three times, with one of its two grid barriers left out.
+#[kernel]
+pub fn rotate_with_one_barrier(grid: cuda_std::Grid, values: Cells<u32>, is_first: bool) {
+    for _ in 0..3 {
+        let next = values[(thread::rank() + thread::block_size() as usize) % thread::count()].get();
+        if is_first {
+            grid.sync();
+        }
+        values[thread::rank()].set(next);
+        if !is_first {
+            grid.sync();
+        }
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::num::NonZero;
 
+use simulator_kernels::races::rotate_with_one_barrier;
 use simulator_tests::{PLANTED, Planted};
-use warpsmith::Error;
 use warpsmith::sim::{Kind, Report, with_settings};
 use warpsmith::testing::{in_child, simulated};
+use warpsmith::{Cooperative, Error, Launch};
 
 use crate::kernels;
 
@@ -104,6 +105,21 @@ fn a_race_names_the_kernel_both_threads_and_the_memory() {
             "thread (0, 0, 0) of block (0, 0, 0) writes it",
         ] {
             assert!(text.contains(part), "{text}");
+        }
+    });
+}
+
+#[test]
+fn a_missing_grid_barrier_is_a_race_in_any_grid() {
+    simulated(|| {
+        let kernels = kernels();
+        for (blocks, is_first) in (2..=5).flat_map(|blocks| [(blocks, true), (blocks, false)]) {
+            let mut values = kernels.device().zeroed(64 * blocks).unwrap();
+            let call = rotate_with_one_barrier(Cooperative, &mut values, is_first);
+            match kernels.launch(Launch::new(blocks, 64), call) {
+                Err(Error::Fault(report)) => assert_eq!(report.kind(), Kind::Race),
+                other => panic!("{blocks} blocks give {other:?}"),
+            }
         }
     });
 }

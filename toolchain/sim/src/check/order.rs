@@ -113,7 +113,7 @@ impl Order {
 }
 
 /// What the writes to one address have released.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Published {
     views: Scoped,
     /// The block and thread of the last write.
@@ -203,6 +203,25 @@ impl Cx<'_> {
         }
         if acquire.is_none_or(|scope| scope == Scope::Block) {
             thread.seen.learn(&seen);
+        }
+    }
+
+    /// An addition to the grid barrier's counter. What it releases is held back until the addition
+    /// that `completes` the round, or a block that is slow to leave one barrier would also be ordered
+    /// after all that a quick block does before the next.
+    pub fn arrive_at_grid_barrier(
+        &mut self,
+        lane: usize,
+        counter: u64,
+        release: Option<Scope>,
+        completes: bool,
+    ) {
+        let held_back = counter + 1;
+        self.publish(lane, held_back, release, true);
+        if completes {
+            self.with_published(counter, |all| {
+                all.extend(all.get(&held_back).map(|round| (counter, round.clone())));
+            });
         }
     }
 

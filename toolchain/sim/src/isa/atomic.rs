@@ -211,7 +211,12 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
             if returns {
                 cx.observe(lane, address, ordering.acquire());
             }
-            if wrote >> lane & 1 != 0 {
+            if cx.launch.shape.is_barrier_counter(address) && operation == Operation::Add {
+                // The last block to arrive flips the top bit.
+                let (old, share) = (olds[0][lane], cx.read(operands[0])[lane]);
+                let completes = (old ^ old.wrapping_add(share)) >> 31 & 1 != 0;
+                cx.arrive_at_grid_barrier(lane, address, ordering.release(), completes);
+            } else if wrote >> lane & 1 != 0 {
                 cx.publish(lane, address, ordering.release(), true);
             }
         }

@@ -33,6 +33,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Whether `address` is the word of the workspace in which blocks count their arrivals.
+    pub fn is_barrier_counter(&self, address: u64) -> bool {
+        self.workspace != 0 && address == self.workspace + 4
+    }
+
     /// The coordinates of the `number`th point of `extent`, with x varying fastest.
     #[inline]
     pub fn coordinates(number: u64, extent: [u32; 3]) -> [u32; 3] {
