@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{self, Index, Member};
 use crate::backend::{Backend, Generated, Job, Outcome, Selection, Settings, Sources};
-use crate::backend::{is_unmangled, kernel_name};
+use crate::backend::{is_c_math, is_unmangled, kernel_name};
 use crate::error::{At, Result};
 use crate::{Kernel, files, ptxas, stack};
 
@@ -105,6 +105,10 @@ impl Assembly<'_> {
         let roots = Vec::from_iter(Index::new(archive)?.roots);
         let mut names = HashSet::new();
         let mut symbols = roots.iter().flat_map(|(_, symbols)| symbols);
+        // A part would not see the crate's own `sinf`, and would take libdevice's.
+        if symbols.clone().any(|it| is_c_math(it)) {
+            return Ok(None);
+        }
         // Only the whole crate's build reports a name that is used twice.
         if roots.len() < 2 || !symbols.all(|it| names.insert(kernel_name(it).unwrap_or(it))) {
             return Ok(None);

@@ -160,6 +160,15 @@ fn a_static_within_an_impl_for_a_library_type_ties_its_kernels() {
 }
 
 #[test]
+fn a_crates_own_c_function_is_preferred_to_libdevices() {
+    let own = r#"#[unsafe(no_mangle)] extern "C" fn ilogbf(_: f32) -> i32 { 7001 }"#;
+    let user = storing("first", "ilogbf(at as f32) as u32")
+        + r#"unsafe extern "C" { safe fn ilogbf(x: f32) -> i32; }"#;
+    let scratch = large("own_maths", &[("own", own), ("first", &user)]);
+    assert_has(entry(&scratch.ptx(), "first"), &["7001"]);
+}
+
+#[test]
 fn a_name_may_not_be_used_in_two_parts() {
     let source = storing("twice", "1");
     let scratch = large("named_twice", &[("first", &source), ("second", &source)]);

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use child::Backend;
 pub(crate) use link::is_root;
+pub(crate) use passes::c_math::is_c_math;
 pub(crate) use passes::entries::kernel_name;
 pub(crate) use passes::floats::Floats;
 pub(crate) use passes::formatting::is_formatting;

@@ -10,6 +10,12 @@ const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysi
     llrint llround log log10 log1p log2 logb modf nearbyint nextafter pow remainder remquo rint round \
     scalbn sin sincos sinh tan tanh tgamma trunc y0 y1 yn";
 
+/// Whether [`redirect`] replaces a declaration of `symbol`.
+pub(crate) fn is_c_math(symbol: &str) -> bool {
+    let mut names = FUNCTIONS.split_whitespace().chain(["sqrt"]);
+    names.any(|name| matches!(symbol.strip_prefix(name), Some("" | "f")))
+}
+
 pub(in crate::backend) fn redirect(module: Module) {
     let both = |name: &str| [format!("{name}f"), name.to_owned()];
     let names = FUNCTIONS.split_whitespace().flat_map(both);
