@@ -145,6 +145,8 @@ impl KernelCrate {
             ]
             .map(String::from),
         );
+        // The profile below says the same, but inherits the workspace's overrides for single packages.
+        flags.extend(["-Copt-level=3", "-Cdebuginfo=line-directives-only"].map(String::from));
         flags.push("-Aclippy::duplicated_attributes".into());
         flags.push("-Aexplicit_builtin_cfgs_in_flags".into());
         flags.push("--check-cfg=cfg(target_feature,values(any()))".into());

@@ -136,3 +136,17 @@ fn a_build_script_leaves_a_downloaded_crate_untouched() {
     );
     assert_eq!(std::fs::read_dir(package).unwrap().count(), 2);
 }
+
+#[test]
+fn a_release_profile_for_the_host_leaves_kernels_alone() {
+    let kernel = "#[kernel] pub fn copy(x: &[u32], out: Each<u32>) {
+        for (i, out) in out { *out = x[i] }
+    }";
+    let scratch = Scratch::new("profiled", kernel);
+    for debug in [true, false] {
+        scratch.manifest(&format!(
+            "[profile.release.package.profiled]\ndebug = {debug}"
+        ));
+        assert_has(&scratch.ptx(), &[".target sm_75\n", ".loc\t"]);
+    }
+}
