@@ -71,9 +71,12 @@ impl Inputs {
         for path in &self.paths {
             println!("cargo::rerun-if-changed={}", path.display());
         }
-        // Cargo sets these itself, and they also differ when one cargo runs another.
-        let is_cargos = |name: &&String| name.starts_with("CARGO") || *name == "OUT_DIR";
-        for name in self.variables.iter().filter(|name| !is_cargos(name)) {
+        // Tools set these themselves, so they differ when one cargo runs another.
+        let is_of_tool = |name: &str| {
+            let starts = ["CARGO", "CLIPPY_", "OUT_DIR", "RUSTC"];
+            starts.iter().any(|start| name.starts_with(start))
+        };
+        for name in self.variables.iter().filter(|name| !is_of_tool(name)) {
             println!("cargo::rerun-if-env-changed={name}");
         }
     }
