@@ -33,7 +33,10 @@ pub fn survey(folder: &Path) -> Vec<Tool> {
         remedy,
     };
     let rust = Rust::find(folder).ok();
-    let install = format!("rustup toolchain install {RUST_RELEASE}");
+    let install = format!(
+        "run `rustup toolchain install {RUST_RELEASE}`, and put `channel = \"{RUST_RELEASE}\"` \
+         under [toolchain] in rust-toolchain.toml"
+    );
     let mut tools = vec![
         by_hand(
             "Rust 1.95.0",
@@ -63,7 +66,13 @@ pub fn survey(folder: &Path) -> Vec<Tool> {
 
     let has_pip = stdout_of(Command::new("python3").args(["-m", "pip", "--version"])).is_ok();
     let release = NvvmArch::default().oldest_cuda();
-    let from_wheels = |part: Part| fetched(part.package(), part.installed(release), has_pip);
+    let from_wheels = |part: Part| {
+        let mut tool = fetched(part.package(), part.installed(release), has_pip);
+        if !has_pip {
+            tool.remedy = "install your system's `python3-pip` package, or the CUDA toolkit".into();
+        }
+        tool
+    };
     tools.push(from_wheels(ASSEMBLER));
     tools.push(Tool {
         required: false,
