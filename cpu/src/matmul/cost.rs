@@ -1,15 +1,15 @@
 //! Estimates of a plan's time, in microseconds.
 //!
 //! The figures are a least-squares fit to the times of every plan of some 300 shapes on an H200, from
-//! a cold cache. Those of `mma.sync` are only estimates. A wrong figure costs speed, never accuracy.
+//! a cold cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
 
 use super::operand::Lines;
 use super::plan::Task;
 use super::{Kernel, Plan, Problem};
 
 /// Bytes in a microsecond.
-const MEMORY_RATE: f64 = 3.5e6;
-const PACKING_RATE: f64 = 3.6e6;
+const MEMORY_RATE: f64 = 3.3e6;
+const PACKING_RATE: f64 = 3.65e6;
 /// Cycles in a microsecond.
 const CLOCK: f64 = 1770.0;
 
@@ -31,9 +31,9 @@ impl Task {
         let (outputs, k) = (self.outputs() as f64, self.problem.k as f64);
         let memory = (self.a.len() + self.b.len() + outputs) * self.size as f64 / MEMORY_RATE;
         match plan.kernel {
-            Kernel::CudaCores => 5.7 + overlapped(memory, cuda_core_cycles / CLOCK),
-            Kernel::Tiny => 4.6 + 0.065 * k + overlapped(memory, outputs * k / 3e6),
-            Kernel::TinyDense => 4.6 + 0.032 * k + overlapped(memory, outputs * k / 14e6),
+            Kernel::CudaCores => 5.6 + overlapped(memory, cuda_core_cycles / CLOCK),
+            Kernel::Tiny => 4.9 + 0.062 * k + overlapped(memory, outputs * k / 3.1e6),
+            Kernel::TinyDense => 4.9 + 0.031 * k + overlapped(memory, outputs * k / 15e6),
             _ => self.cost_on_tensor_cores(plan, memory),
         }
     }
@@ -45,8 +45,8 @@ impl Task {
         let wave = |jobs: u32, steps: u32, end: f64| {
             let crowd = f64::from(jobs) * blocks_each as f64 / self.multiprocessors as f64;
             let residents = crowd.ceil();
-            let step = times.step * (0.8 + 0.2 * residents);
-            0.3 + f64::from(steps) * overlapped(step, times.loads * crowd) + end * area * residents
+            let step = times.step * (0.86 + 0.14 * residents);
+            0.28 + f64::from(steps) * overlapped(step, times.loads * crowd) + end * area * residents
         };
         let waves = |jobs: u32, steps: u32, end: f64| {
             let last = match jobs % workers {
@@ -57,16 +57,16 @@ impl Task {
         };
         let slices = schedule.sliced * schedule.slices;
         let busy = waves(schedule.whole, schedule.steps, times.end)
-            + waves(slices, schedule.slice_steps, 0.29);
+            + waves(slices, schedule.slice_steps, 0.27);
 
         let packing = match self.packed_len(plan.kernel) {
             0 => 0.0,
-            len => 1.5 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
+            len => 1.46 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
         };
         let partial_sums = f64::from(slices) * rows * columns * blocks_each as f64;
         let adding = match plan.slices {
             1 => 0.0,
-            count => 1.5 + 0.015 * count as f64 + 2.2e-6 * partial_sums,
+            count => 1.56 + 0.014 * count as f64 + 2.2e-6 * partial_sums,
         };
         times.start + packing + overlapped(busy, memory) + adding
     }
@@ -80,15 +80,15 @@ impl Task {
                 paired,
             } => {
                 let (start, step) = match [rows, columns] {
-                    [_, 256] => (5.93, 0.645),
-                    [_, 192] => (5.82, 0.518),
-                    [128, 128] => (5.76, 0.354),
-                    [128, _] => (5.53, 0.283),
-                    [_, 128] => (5.45, 0.267),
-                    _ => (5.48, 0.284),
+                    [_, 256] => (5.98, 0.649),
+                    [_, 192] => (5.87, 0.521),
+                    [128, 128] => (5.79, 0.356),
+                    [128, _] => (5.59, 0.285),
+                    [_, 128] => (5.48, 0.27),
+                    _ => (5.51, 0.275),
                 };
                 let end = if self.maps_c(plan) { 0.42 } else { 1.8 };
-                (start + 0.41 * f64::from(paired), step, end)
+                (start + 0.1 * f64::from(paired), step, end)
             }
             Kernel::Split {
                 columns,
@@ -96,25 +96,34 @@ impl Task {
                 packed,
             } => {
                 let (start, step) = if columns == 32 {
-                    (6.15, 0.608)
+                    (6.25, 0.618)
                 } else {
-                    (7.28, 1.258)
+                    (7.38, 1.252)
                 };
                 // The operand that is split in shared memory suffers more from a shift.
                 let [left, right] = [0, 1].map(|side| unaligned[side ^ usize::from(swapped)]);
                 let slowing = if packed {
                     0.0
                 } else {
-                    0.083 * left + 0.15 * right
+                    0.078 * left + 0.144 * right
+                };
+                // Where B's rows end inside a chunk, the last tile's copies are slow in every step.
+                let n = self.problem.n;
+                let cutting = match swapped || packed || n.is_multiple_of(4) {
+                    true => 0.0,
+                    false => {
+                        (if columns == 32 { 0.185 } else { 0.065 })
+                            / (n.div_ceil(columns) as f64).sqrt()
+                    }
                 };
                 let end = match swapped {
                     true => 3.5,
-                    false if self.problem.c.row.is_multiple_of(2) => 3.7,
-                    false => 8.3,
+                    false if self.problem.c.row.is_multiple_of(2) => 3.4,
+                    false => 8.2,
                 };
-                (start, step * (1.0 + slowing), end)
+                (start, step * (1.0 + slowing) + cutting, end)
             }
-            _ => (5.2, 1.4 + 0.2 * (unaligned[0] + unaligned[1]), 1.8),
+            _ => (5.2, 1.47 + 0.21 * (unaligned[0] + unaligned[1]), 1.8),
         };
         let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));
         let shared = plan.kernel.blocks() as f64;
@@ -130,7 +139,7 @@ impl Task {
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
     fn load_time(&self, lines: Lines) -> f64 {
         let alignment = 1 << (lines.strides[1] * self.size).trailing_zeros().min(7);
-        0.001 * (1.0 + 1.47 * (1.0 - f64::from(alignment) / 128.0))
+        0.001 * (1.0 + 1.37 * (1.0 - f64::from(alignment) / 128.0))
     }
 
     /// The rows and columns of a block's tile that lie inside C, on average.

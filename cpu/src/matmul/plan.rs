@@ -97,7 +97,7 @@ impl Task {
         let Problem { m, n, k, batch, .. } = problem;
         let properties = kernels.device().properties();
         // What counts is the code that was loaded, which may be for an older architecture.
-        let [hopper, ampere] = ["split_128", "ampere_bf16_128"].map(|name| kernels.contains(name));
+        let [hopper, ampere] = ["split_128", "ampere_bf16_64"].map(|name| kernels.contains(name));
         Self {
             problem,
             a: Operand::new::<T>([batch, m, k], problem.a, a.address()),
@@ -186,8 +186,7 @@ impl Task {
                 tiny && self.size == 4 && dense && aligned && (m | k).is_multiple_of(4) && small()
             }
             Kernel::Ampere { side } => {
-                let is_wanted = || !self.hopper || side == 128 && !self.can_pack(false);
-                self.ampere && self.size == 2 && in_place && is_wanted() && tiled()
+                self.ampere && self.size == 2 && (side == 64 || !self.hopper) && in_place && tiled()
             }
             Kernel::Hopper { rows, columns, .. } => {
                 let built = self.size == 2 || self.tf32 && columns == 2 * rows;

@@ -1,6 +1,6 @@
 //! The product of bf16 or f16 matrices by `mma.sync`, from sm_80.
 //!
-//! It reads operands of any alignment in place, so sm_90a uses it too, where they are too large to pack.
+//! It reads operands of any alignment in place, so sm_90a uses it too, where packing would not pay.
 
 use cuda_std::hint::{keep_here, unroll, unroll_by};
 use cuda_std::prelude::*;
@@ -11,20 +11,6 @@ use super::epilogue::{self, Destination};
 use super::schedule::Job;
 use super::unaligned::{Place, Runs};
 use super::{Access, Element, InPlace, Strides};
-
-/// Evaluates `$body` on the tile as it is if `$as_is`, and else on its memory in another layout.
-/// One kernel then serves every transposition.
-macro_rules! laid_out {
-    ($tile:expr, $as_is:expr, $other:ty, |$name:ident| $body:expr) => {
-        if $as_is {
-            let $name = &$tile;
-            $body
-        } else {
-            let $name = $tile.with_layout::<$other>();
-            $body
-        }
-    };
-}
 
 /// The terms in one step.
 pub const DEPTH: usize = 64;
@@ -60,8 +46,8 @@ type Stage<T, const SIDE: usize> = [Tile<T, SIDE, DEPTH>; 2];
 #[cfg_attr(
     target_feature = "compute_90a",
     kernel(max_threads = threads(SIDE), min_blocks = 192 / SIDE, instances(
-        ampere_bf16_128 = <bf16, 128, 64>,
-        ampere_f16_128 = <f16, 128, 64>,
+        ampere_bf16_64 = <bf16, 64, 32>,
+        ampere_f16_64 = <f16, 64, 32>,
     ))
 )]
 pub unsafe fn ampere<
@@ -119,7 +105,7 @@ pub unsafe fn ampere<
             thread::sync_threads();
         }
         let staging = stages[0][0].pointer(0, 0).cast::<f32>();
-        let staging = staging.add(warp as usize * epilogue::STAGING);
+        let staging = staging.add(warp as usize * epilogue::staging(HALF));
         let destination = Destination {
             problem,
             tile: [SIDE as u32; 2],

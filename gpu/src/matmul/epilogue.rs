@@ -11,11 +11,16 @@ use super::{Element, Problem, partials};
 /// 16-bit results are turned round in shared memory, 8 rows of up to this many columns at a time, so
 /// that a warp's stores are adjacent.
 const WIDTH: usize = 128;
-/// With this padding, half a warp's pairs fall into different banks.
-const PITCH: usize = WIDTH + 8;
 
-/// The shared memory that one warp needs for that, in `f32`s.
-pub(super) const STAGING: usize = 8 * PITCH;
+/// With this padding, half a warp's pairs fall into different banks.
+const fn pitch(n: usize) -> usize {
+    8 + if n < WIDTH { n } else { WIDTH }
+}
+
+/// The shared memory that one warp needs for `n` columns of sums, in `f32`s.
+pub(super) const fn staging(n: usize) -> usize {
+    8 * pitch(n)
+}
 
 /// Two words that one instruction moves.
 #[repr(C, align(8))]
@@ -182,7 +187,7 @@ impl<T: Element<Sum = f32>> Patch<T> {
             // SAFETY: the staged places are in the area, and those inside C are this lane's.
             unsafe {
                 sync_warp(u32::MAX);
-                let staged = staging.add(down as usize * PITCH + right as usize);
+                let staged = staging.add(down as usize * pitch(N) + right as usize);
                 for known in 0..pieces {
                     unroll();
                     if known != piece {
@@ -210,7 +215,7 @@ impl<T: Element<Sum = f32>> Patch<T> {
                     for index in 0..16.min(8 * runs) {
                         unroll();
                         values[index] = staging
-                            .add((first + index / runs) * PITCH + index % runs * 32 + lane)
+                            .add((first + index / runs) * pitch(N) + index % runs * 32 + lane)
                             .read();
                     }
                     self.update(values, |index| {

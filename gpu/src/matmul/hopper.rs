@@ -6,7 +6,7 @@
 use cuda_std::hint::unroll_by;
 use cuda_std::prelude::*;
 use cuda_std::tensor::{self, Accumulator, ColumnMajor, Consumer, Layout, Origin, Outbox};
-use cuda_std::tensor::{Producer, Ring, RowMajor, Staging, TensorMap, TensorMapMut, Tile};
+use cuda_std::tensor::{Ring, RowMajor, Staging, TensorMap, TensorMapMut, Tile};
 use cuda_std::tensor::{cluster, warpgroup};
 use cuda_std::{GridConstant, HalfFloat, bf16, overlap};
 
@@ -42,7 +42,7 @@ pub const fn threads(m: usize, n: usize) -> usize {
 
 /// The shared memory of a block whose tiles are `m` × `n`.
 pub const fn shared_bytes(m: usize, n: usize) -> usize {
-    stages(m, n) * (m + n) * STEP_BYTES + 1024 + m / 16 * epilogue::STAGING * size_of::<f32>()
+    stages(m, n) * (m + n) * STEP_BYTES + 1024 + m / 16 * staging_bytes(n)
 }
 
 /// How many blocks a multiprocessor runs at once.
@@ -55,12 +55,21 @@ pub const fn cluster(n: usize) -> usize {
     if n >= 128 { 2 } else { 1 }
 }
 
+/// Of each warp that multiplies, for either way of writing C.
+const fn staging_bytes(n: usize) -> usize {
+    let (turning, outbox) = (
+        epilogue::staging(n) * size_of::<f32>(),
+        size_of::<Staging<bf16>>(),
+    );
+    if turning > outbox { turning } else { outbox }
+}
+
 /// As many as fit.
 const fn stages(m: usize, n: usize) -> usize {
     let bytes = if residents(m, n) == 1 {
         192 << 10
     } else {
-        80 << 10
+        96 << 10
     };
     bytes / STEP_BYTES / (m + n)
 }
@@ -177,19 +186,6 @@ fn jobs(work: &Work) -> impl Iterator<Item = Job> {
     (work.schedule).share(block >> paired, thread::grid_dim_x() >> paired)
 }
 
-/// Calls a function for the layouts of A and B. Choosing between them in each step would take about
-/// as long as a small tile's product.
-macro_rules! for_layouts {
-    ($work:expr, $function:ident($($argument:expr),*)) => {
-        match [$work.a_by_rows, $work.b_by_columns].map(|along_k| along_k || size_of::<T>() == 4) {
-            [true, true] => Self::$function::<RowMajor, ColumnMajor>($($argument),*),
-            [true, false] => Self::$function::<RowMajor, T::OtherRight>($($argument),*),
-            [false, true] => Self::$function::<T::OtherLeft, ColumnMajor>($($argument),*),
-            [false, false] => Self::$function::<T::OtherLeft, T::OtherRight>($($argument),*),
-        }
-    };
-}
-
 /// A warp that multiplies.
 struct Multiplier<'a, T, const M: usize, const N: usize, const K: usize, const STAGES: usize> {
     work: &'a Work,
@@ -266,11 +262,29 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
     ) {
         // SAFETY: this is the one producer, and the two blocks of a pair make the same steps.
         unsafe {
-            let mut stages = ring.producer();
+            let (mut stages, (rows, top)) = (ring.producer(), Self::rows(work));
             // Everything else follows from these loads, so nothing else needs to wait.
             overlap::wait_for_previous();
             for job in jobs(work) {
-                for_layouts!(work, fetch_steps(work, job, &mut stages, [a, b]));
+                let batch = job.batch;
+                for step in job.first_step..job.first_step + job.steps {
+                    unroll_by::<1>();
+                    let (stage, full) = stages.acquire();
+                    full.arrive_expecting(size_of_val(stage));
+                    let (row, column) = (job.row * rows + top, step * K as u32);
+                    laid_out!(&stage.a, work.a_by_rows, T::OtherLeft, |tile| {
+                        tile.load(a, Origin { batch, row, column }, full)
+                    });
+                    let (row, column) = (step * K as u32, job.column * N as u32);
+                    let origin = Origin { batch, row, column };
+                    laid_out!(&stage.b, work.b_by_columns, T::OtherRight, |tile| {
+                        if const { Self::CAN_PAIR } && work.paired {
+                            tile.load_together(b, origin, full, 2)
+                        } else {
+                            tile.load(b, origin, full)
+                        }
+                    });
+                }
             }
             if Self::CAN_PAIR && work.paired {
                 stages.finish();
@@ -278,65 +292,22 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         }
     }
 
-    #[inline(always)]
-    unsafe fn fetch_steps<A: Layout, B: Layout>(
-        work: &Work,
-        job: Job,
-        stages: &mut Producer<Stage<T, M, N, K>, STAGES>,
-        [a, b]: [TensorMap<T>; 2],
-    ) {
-        let (batch, (rows, top)) = (job.batch, Self::rows(work));
-        let at = |row, column| Origin { batch, row, column };
-        let (row, column) = (job.row * rows + top, job.column * N as u32);
-        for step in job.first_step..job.first_step + job.steps {
-            unroll_by::<1>();
-            let ((stage, full), k) = (stages.acquire(), step * K as u32);
-            // SAFETY: the stage is free, in both blocks of a pair, and expects these bytes.
-            unsafe {
-                full.arrive_expecting(size_of_val(stage));
-                stage.a.with_layout::<A>().load(a, at(row, k), full);
-                let right = stage.b.with_layout::<B>();
-                if const { Self::CAN_PAIR } && work.paired {
-                    right.load_together(b, at(k, column), full, 2)
-                } else {
-                    right.load(b, at(k, column), full)
-                }
-            }
-        }
-    }
-
     /// Forms this warp's sums for a job, and calls `meanwhile` during each step.
     #[inline(always)]
-    unsafe fn multiply(&mut self, job: Job, meanwhile: impl FnMut()) {
+    unsafe fn multiply(&mut self, job: Job, mut meanwhile: impl FnMut()) {
+        let (work, sums) = (self.work, &mut self.sums);
         // SAFETY: all four warps make the same steps, and release a stage after its round's wait.
         unsafe {
-            for_layouts!(self.work, multiply_steps(self, job.steps, meanwhile));
-            self.stages.release();
-        }
-    }
-
-    /// Leaves the last stage for the caller to release.
-    #[inline(always)]
-    unsafe fn multiply_steps<A: Layout, B: Layout>(
-        &mut self,
-        steps: u32,
-        mut meanwhile: impl FnMut(),
-    ) {
-        let sums = &mut self.sums;
-        // SAFETY: as for `multiply`, and every job has a step.
-        unsafe {
-            // A path round the loop would copy the sums, at which ptxas makes each product wait.
-            core::hint::assert_unchecked(steps > 0);
-            for step in 0..steps {
+            for step in 0..job.steps {
                 unroll_by::<1>();
-                let Stage { a, b } = self.stages.acquire();
-                let (a, b) = (
-                    a.with_layout::<A>().band::<64>(self.warp / 4),
-                    b.with_layout::<B>(),
-                );
-                warpgroup::begin(sums);
-                warpgroup::multiply(sums, a, b, step > 0);
-                warpgroup::commit();
+                let stage = self.stages.acquire();
+                laid_out!(&stage.a, work.a_by_rows, T::OtherLeft, |a| {
+                    laid_out!(&stage.b, work.b_by_columns, T::OtherRight, |b| {
+                        warpgroup::begin(sums);
+                        warpgroup::multiply(sums, a.band::<64>(self.warp / 4), b, step > 0);
+                        warpgroup::commit();
+                    })
+                });
                 warpgroup::wait::<1>();
                 if step > 0 {
                     self.stages.release();
@@ -344,6 +315,7 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
                 meanwhile();
             }
             warpgroup::finish(sums);
+            self.stages.release();
         }
     }
 
@@ -357,7 +329,10 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         let (alpha, (rows, top)) = (self.work.problem.alpha as f32, Self::rows(self.work));
         // SAFETY: the promise to the kernel; and these rows of each tile are this warp's.
         unsafe {
-            let mut outbox = Outbox::new(c, &*Self::staging::<Staging<T>>(self.warp));
+            let mut outbox = Outbox::new(
+                c,
+                &*Self::staging::<Staging<T>>(self.warp, size_of::<Staging<T>>()),
+            );
             for job in jobs(self.work) {
                 self.multiply(
                     job,
@@ -386,7 +361,7 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
             c,
             partials,
         };
-        let staging = Self::staging::<[f32; epilogue::STAGING]>(self.warp).cast();
+        let staging = Self::staging(self.warp, staging_bytes(N));
         for job in jobs(self.work) {
             // SAFETY: the promise to the kernel; and these rows of the tile are this warp's.
             unsafe {
@@ -396,11 +371,12 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         }
     }
 
-    /// A warp's shared memory, which follows the ring. All warps take the same type.
+    /// A warp's shared memory, which follows the ring. All warps take as many `bytes`.
     #[inline(always)]
-    fn staging<S>(warp: u32) -> *mut S {
-        const { assert!(size_of::<S>() <= epilogue::STAGING * size_of::<f32>()) };
+    fn staging<S>(warp: u32, bytes: usize) -> *mut S {
         let ring = cuda_std::shared::dynamic_shared_mem::<Ring<Stage<T, M, N, K>, STAGES>>();
-        ring.wrapping_add(1).cast::<S>().wrapping_add(warp as usize)
+        ring.wrapping_add(1)
+            .wrapping_byte_add(warp as usize * bytes)
+            .cast()
     }
 }

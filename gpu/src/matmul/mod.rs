@@ -13,6 +13,21 @@
     reason = "the counter of an unrolled loop names a register, and a place in memory with it"
 )]
 
+/// Evaluates `$body` on the tile as it is if `$as_is`, and else on its memory in another layout.
+/// One kernel then serves every transposition.
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+macro_rules! laid_out {
+    ($tile:expr, $as_is:expr, $other:ty, |$name:ident| $body:expr) => {
+        if $as_is {
+            let $name = &$tile;
+            $body
+        } else {
+            let $name = $tile.with_layout::<$other>();
+            $body
+        }
+    };
+}
+
 pub mod cuda_cores;
 mod element;
 mod output;

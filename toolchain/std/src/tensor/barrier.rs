@@ -4,7 +4,6 @@ use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
 
 use super::address_of;
-use crate::warp::lane_id;
 
 /// A barrier at which arriving and waiting are separate steps.
 ///
@@ -78,31 +77,6 @@ impl Barrier {
                 "mbarrier.arrive.shared::cluster.b64 _, [{twin}];",
                 in(reg32) self.address(), in(reg32) rank, twin = out(reg32) _
             )
-        }
-    }
-
-    /// Counts one arrival for the whole warp, which calls it: here if `blocks` is 1, and else as
-    /// [`arrive_in`](Self::arrive_in) does, in each of so many blocks. A branch would split the warp.
-    #[inline(always)]
-    pub(super) unsafe fn arrive_for_warp(&self, blocks: u32) {
-        let (lane, address) = (lane_id(), self.address());
-        // SAFETY: the caller's promise.
-        unsafe {
-            if blocks == 1 {
-                ptx!(
-                    "{{ .reg .pred sends; setp.eq.u32 sends, {}, 0;",
-                    "@sends mbarrier.arrive.shared::cta.b64 _, [{}]; }}",
-                    in(reg32) lane, in(reg32) address
-                )
-            } else {
-                ptx!(
-                    "{{ .reg .pred sends; setp.lt.u32 sends, {}, {};",
-                    "mapa.shared::cluster.u32 {twin}, {}, {};",
-                    "@sends mbarrier.arrive.shared::cluster.b64 _, [{twin}]; }}",
-                    in(reg32) lane, in(reg32) blocks, in(reg32) address,
-                    in(reg32) lane.min(blocks - 1), twin = out(reg32) _
-                )
-            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! The pipeline between the warps that fetch and the warps that multiply.
 
 use super::{Barrier, sync_warp};
+use crate::warp::lane_id;
 
 /// `STAGES` buffers of type `S`, which producers fill and consumers read in turn.
 ///
@@ -141,7 +142,12 @@ impl<'a, S, const STAGES: usize> Consumer<'a, S, STAGES> {
         // SAFETY: the promises to this function and to `consumer`.
         unsafe {
             sync_warp();
-            empty.arrive_for_warp(self.blocks);
+            if lane_id() < self.blocks {
+                match self.blocks {
+                    1 => empty.arrive(),
+                    _ => empty.arrive_in(lane_id()),
+                }
+            }
         }
     }
 }

@@ -173,35 +173,8 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         let (panel, eight_lines) = (Self::LINES * Self::SWIZZLE, 8 * Self::SWIZZLE);
         let swizzle = 8 - Self::SWIZZLE.ilog2();
         // In a cluster, an address also has the block's rank in its upper bits.
-        let start = (narrow(address_of(self)) >> 4 & 0x3fff) | (panel as u32 >> 4) << 16;
+        let start = (address_of(self) >> 4 & 0x3fff) | (panel as u32 >> 4) << 16;
         let low = start + (Self::offset(line, place) >> 4);
-        join(low, eight_lines as u32 >> 4 | swizzle << 30)
+        u64::from(low) | u64::from(eight_lines as u32 >> 4 | swizzle << 30) << 32
     }
-}
-
-// These two keep LLVM from doing a descriptor's sums in 64 bits. A warp works through them one after
-// another, and for a small tile that takes longer than the product.
-
-#[inline(always)]
-fn narrow(word: u32) -> u32 {
-    on_device!({
-        let copy;
-        // SAFETY: copies a register.
-        unsafe {
-            core::arch::asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) word, options(pure, nomem, nostack));
-        }
-        copy
-    })
-}
-
-#[inline(always)]
-fn join(low: u32, high: u32) -> u64 {
-    on_device!({
-        let both;
-        // SAFETY: copies registers.
-        unsafe {
-            core::arch::asm!("mov.b64 {}, {{{}, {}}};", out(reg64) both, in(reg32) low, in(reg32) high, options(pure, nomem, nostack));
-        }
-        both
-    })
 }
