@@ -6,6 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use npyz::{NpyFile, NpyHeader, Order, WriterBuilder};
 
+/// npyz's parser takes exponential time in this. A matrix needs two.
+const MAX_NESTING: usize = 6;
+
 /// A row-major matrix.
 pub struct Matrix {
     pub rows: usize,
@@ -25,6 +28,10 @@ impl Matrix {
         ensure!(
             !bytes.starts_with(b"PK"),
             "it is an .npz archive: save one array with `numpy.save`"
+        );
+        ensure!(
+            nesting(bytes) <= MAX_NESTING,
+            "it is not a valid .npy file: its header nests more than {MAX_NESTING} brackets"
         );
         let header = NpyHeader::from_reader(&mut bytes).map_err(|error| match error.kind() {
             ErrorKind::UnexpectedEof => anyhow!("it is truncated, and ends within its header"),
@@ -74,4 +81,22 @@ impl Matrix {
         writer.extend(self.elements.iter().copied())?;
         writer.finish()
     }
+}
+
+/// How deep the brackets in a file's header go.
+fn nesting(file: &[u8]) -> usize {
+    let (len, rest) = match *file.strip_prefix(b"\x93NUMPY").unwrap_or_default() {
+        [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        _ => return 0,
+    };
+    let depths = rest.iter().take(len as usize).scan(0usize, |depth, byte| {
+        match byte {
+            b'(' | b'[' | b'{' => *depth += 1,
+            b')' | b']' | b'}' => *depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }

@@ -90,7 +90,10 @@ fn bad_input_is_named_and_the_output_is_kept() {
     let shape = b"(99999999999, 99999999999), }";
     let at = a.iter().position(|&byte| byte == b'(').unwrap();
     enormous[at..at + shape.len()].copy_from_slice(shape);
-    let cases: [(&[u8], &str); 8] = [
+    let mut nested = a.to_vec();
+    nested[10..70].fill(b'[');
+    let cases: [(&[u8], &str); 9] = [
+        (&nested, "nests more than 6 brackets"),
         (saved!("a_float64"), "'<f8', not float32"),
         (saved!("vector"), "two dimensions"),
         (saved!("b"), "A.npy (5 × 2) by B.npy (5 × 2)"),

@@ -286,3 +286,13 @@ fn the_argument_at_which_rustc_crashes_is_explained() {
     ];
     assert_has(&fails(&mut scratch.build_ptx()), &parts);
 }
+
+#[test]
+fn clusters_need_sm_90() {
+    let scratch = Scratch::new("clusters", "#[kernel(cluster = 2)] pub fn paired() {}");
+    let message = fails(&mut scratch.build_ptx());
+    assert_has(
+        &message,
+        &["`paired` has clusters, which sm_75 lacks", "src/lib.rs:2"],
+    );
+}

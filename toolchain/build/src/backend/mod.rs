@@ -135,7 +135,7 @@ impl Job {
     ) -> Result<Outcome> {
         let settings = &self.settings;
         let alone = self.selection.as_ref().and_then(|it| it.alone.as_ref());
-        let kernels = passes::entries::build(module)?;
+        let kernels = passes::entries::build(module, settings.arch)?;
         if alone.is_some() && passes::ties::reach_a_static(module) {
             return Ok(Outcome::Tied);
         }

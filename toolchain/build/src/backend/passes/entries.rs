@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 
 use super::floats::Floats;
+use crate::NvvmArch;
 use crate::backend::Result;
+use crate::diagnose::NEWER_ARCHITECTURE;
 use crate::llvm::{Attribute, Builder, FUNCTION, Module, Type, Value, context};
 
 /// Both symbols go on with `name;file:line:column;module path`.
@@ -144,7 +146,7 @@ impl Parameter {
 }
 
 /// Replaces each descriptor and body with an entry, and lists the kernels by name.
-pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
+pub(in crate::backend) fn build(module: Module, arch: NvvmArch) -> Result<Vec<Kernel>> {
     let mut found = BTreeMap::new();
     for descriptor in module.variables() {
         let symbol = descriptor.name();
@@ -192,6 +194,13 @@ pub(in crate::backend) fn build(module: Module) -> Result<Vec<Kernel>> {
             .iter()
             .map(Parameter::decode)
             .collect();
+
+        if cluster > 1 && arch < NvvmArch::Compute90 {
+            return Err(format!(
+                "error: the kernel `{name}` has clusters, which {arch} lacks\n --> {place}\n  \
+                 = help: {NEWER_ARCHITECTURE}"
+            ));
+        }
 
         let entry = wrap(module, &name, &parameters, body);
         for (key, bound) in [
