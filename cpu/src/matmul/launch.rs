@@ -89,7 +89,9 @@ impl<T: Element> Order<'_, T> {
     }
 
     fn partials_len(&self) -> usize {
-        let [rows, columns, _] = self.task.tile(self.plan.kernel).unwrap_or_default();
+        let Some([rows, columns, _]) = self.task.tile(self.plan.kernel) else {
+            return 0;
+        };
         self.task.schedule(self.plan).sliced as usize * self.plan.slices * rows * columns
     }
 

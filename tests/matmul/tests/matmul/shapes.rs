@@ -2,7 +2,7 @@
 
 use cpu::Result;
 use cpu::data::Float;
-use cpu::matmul::{Element, Kernel, Plan};
+use cpu::matmul::{Element, Kernel, Matrix, Plan};
 use half::{bf16, f16};
 use warpsmith::{Architecture, Device, Kernels};
 
@@ -156,6 +156,18 @@ fn with_nothing_to_multiply_c_is_only_scaled() -> Result<()> {
         case([1, 0, 7, 3]),
         case([0, 5, 7, 3]),
     ])
+}
+
+#[test]
+fn an_empty_result_may_have_huge_sides() -> Result<()> {
+    let kernels = open()?;
+    let device = kernels.device();
+    let (empty, mut c) = (device.zeroed::<f32>(0)?, device.zeroed(0)?);
+    for [batch, m, n] in [[1, usize::MAX, 0], [1 << 40, 1 << 40, 0]] {
+        let [a, b] = [[m, 0], [0, n]].map(|sides| Matrix::new(&empty, sides));
+        cpu::matmul(&kernels, a, b, Matrix::batch(&mut c, [batch, m, n]))?;
+    }
+    Ok(())
 }
 
 #[test]
