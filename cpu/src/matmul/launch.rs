@@ -250,7 +250,7 @@ impl<T: Half> Order<'_, T> {
                         unsafe {
                             let maps = self.maps(operands, &mut packed)?;
                             let Problem { m, n, batch, c, .. } = task.problem;
-                            let address = self.c.lend(device.stream())? as *mut T;
+                            let address = self.c.address_for_launch(device.stream())? as *mut T;
                             let c_map = match work.mapped {
                                 true => TensorMap::strided(
                                     device,

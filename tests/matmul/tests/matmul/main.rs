@@ -3,6 +3,7 @@
 mod accuracy;
 mod case;
 mod fused;
+mod graphs;
 mod huge;
 mod refusals;
 mod shapes;
