@@ -8,7 +8,7 @@ use warpsmith::{Kernels, Launch, Slice, SliceMut, TensorMap};
 use crate::{Result, expect_len};
 
 /// Queues `y = gelu(x·weightsᵀ + bias)` on a device of sm_90, where `x` is `m` × `k` and the weights
-/// are `n` × `k`. `n` and `k` are multiples of 8.
+/// are `n` × `k`. `n` and `k` are multiples of 8, and `k` is not 0.
 pub fn bias_gelu<'a>(
     kernels: &Kernels,
     [m, n, k]: [usize; 3],
@@ -17,11 +17,18 @@ pub fn bias_gelu<'a>(
     bias: impl Into<Slice<'a, Pair<bf16>>>,
     y: impl Into<SliceMut<'a, bf16>>,
 ) -> Result<()> {
-    let (device, bias) = (kernels.device(), bias.into());
+    let (x, weights, bias, y) = (x.into(), weights.into(), bias.into(), y.into());
+    expect_len("x", x.len(), &[m, k])?;
+    expect_len("weights", weights.len(), &[n, k])?;
     expect_len("bias", bias.len(), &[n.div_ceil(2)])?;
-    let x = TensorMap::new(device, x.into(), [m, k])?;
-    let weights = TensorMap::new(device, weights.into(), [n, k])?;
-    let y = TensorMap::new(device, y.into(), [m, n])?;
+    expect_len("y", y.len(), &[m, n])?;
+    if y.is_empty() {
+        return Ok(());
+    }
+    let device = kernels.device();
+    let x = TensorMap::new(device, x, [m, k])?;
+    let weights = TensorMap::new(device, weights, [n, k])?;
+    let y = TensorMap::new(device, y, [m, n])?;
     let blocks = device.properties().multiprocessors.next_multiple_of(2);
     let launch = Launch::new(blocks, THREADS).shared_bytes(size_of::<Shared>());
     let sides = [m, n, k].map(|side| side as u32);

@@ -29,3 +29,27 @@ fn bias_and_gelu_follow_the_product() -> Result<()> {
     checked.unwrap_or_else(|mismatch| panic!("{mismatch}"));
     Ok(())
 }
+
+#[test]
+fn each_operand_must_have_the_stated_size() -> Result<()> {
+    let kernels = crate::open()?;
+    let device = kernels.device();
+    let (input, bias) = (device.zeroed::<bf16>(128)?, device.zeroed(4)?);
+    let mut y = device.zeroed(128)?;
+    let mut run = |sides, [x, weights, y_len]: [usize; 3]| {
+        let (x, weights) = (input.slice(..x), input.slice(..weights));
+        cpu::bias_gelu(&kernels, sides, x, weights, &bias, y.slice_mut(..y_len))
+    };
+    for (lens, expected) in [
+        ([32, 64, 16], "`x` has 32 elements, but must have 16"),
+        (
+            [16, 128, 16],
+            "`weights` has 128 elements, but must have 64",
+        ),
+        ([16, 64, 32], "`y` has 32 elements, but must have 16"),
+    ] {
+        let error = run([2, 8, 8], lens).expect_err(expected);
+        assert_eq!(error.to_string(), expected);
+    }
+    run([0, 8, 8], [0, 64, 0])
+}
