@@ -7,6 +7,7 @@ mod graphs;
 mod huge;
 mod refusals;
 mod shapes;
+mod strides;
 
 use cpu::matmul::{Kernel, Plan};
 use warpsmith::{Device, Kernels};
