@@ -1,6 +1,7 @@
 //! Moves between registers, and between the state spaces' addresses.
 
 use super::lanes::{Flow, scalar, vector};
+use super::memory::{results, values};
 use crate::machine::{Reg, Src, is_global};
 use crate::memory::{self, Found, Origin};
 use crate::program::{Decoded, Decoder};
@@ -31,19 +32,8 @@ pub fn mov(d: &mut Decoder) -> Decoded {
     } else {
         (ty, part)
     };
-    let (mut to, mut from) = (Vec::new(), Vec::new());
-    for source in sources {
-        let src = d.data_of(source, source_ty)?;
-        from.extend(
-            [src, src.high()]
-                .into_iter()
-                .take(source_ty.bits.div_ceil(64) as usize),
-        );
-    }
-    for target in targets {
-        let dst = d.dst_of(target, target_ty)?;
-        to.extend((0..target_ty.bits.div_ceil(64)).map(|row| Reg(dst.0 + row)));
-    }
+    let from = values(d, sources, source_ty)?;
+    let to = results(d, targets, target_ty)?;
     let (bits, mask) = (part.bits, part.mask());
     for (at, &dst) in to.iter().enumerate() {
         if to.len() == from.len() {
