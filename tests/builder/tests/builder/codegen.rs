@@ -2,19 +2,9 @@
 
 use std::fs;
 
-use cuda_builder::{Compiled, Resources};
 use object::{Object, ObjectSection};
 
-use crate::scratch::{Scratch, assert_has, assert_lacks, entry};
-
-fn resources<'a>(built: &'a Compiled, name: &str) -> &'a Resources {
-    &built
-        .kernels
-        .iter()
-        .find(|it| it.name == name)
-        .expect(name)
-        .resources
-}
+use crate::scratch::{Scratch, assert_has, assert_lacks, entry, kernel};
 
 #[test]
 fn a_barrier_is_never_copied_into_branches() {
@@ -112,7 +102,7 @@ fn line_tables_name_the_users_lines_and_cost_nothing() {
 
 #[test]
 fn the_unroll_hint_keeps_an_array_in_registers() {
-    let kernel = |name: &str, hint: &str| {
+    let hinted = |name: &str, hint: &str| {
         format!(
             "#[kernel] pub unsafe fn {name}(x: &[f32], out: *mut f32) {{
                 let mut sums = [0.0f32; 128];
@@ -125,12 +115,12 @@ fn the_unroll_hint_keeps_an_array_in_registers() {
             }}\n"
         )
     };
-    let source = kernel("unrolled", "hint::unroll()") + &kernel("rolled", "hint::unroll_by::<1>()");
+    let source = hinted("unrolled", "hint::unroll()") + &hinted("rolled", "hint::unroll_by::<1>()");
     let scratch = Scratch::new("unrolling", &source);
     let built = scratch.build_with(scratch.builder());
-    assert_eq!(resources(&built, "unrolled").stack_bytes, 0);
-    assert!(resources(&built, "unrolled").registers >= 128);
-    assert_eq!(resources(&built, "rolled").stack_bytes, 512);
+    assert_eq!(kernel(&built, "unrolled").resources.stack_bytes, 0);
+    assert!(kernel(&built, "unrolled").resources.registers >= 128);
+    assert_eq!(kernel(&built, "rolled").resources.stack_bytes, 512);
 }
 
 #[test]
@@ -224,7 +214,7 @@ fn shared_memory_wide_accesses_and_launch_bounds_reach_the_ptx() {
     );
     let built = scratch.build_with(scratch.builder());
     assert_eq!(
-        resources(&built, "stage").shared_bytes,
+        kernel(&built, "stage").resources.shared_bytes,
         256 + 1024 + 2048 + 1024
     );
     let ptx = fs::read_to_string(built.ptx).unwrap();

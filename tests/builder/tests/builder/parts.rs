@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
-use cuda_builder::{Compiled, Kernel};
+use cuda_builder::Compiled;
 
-use crate::scratch::{Scratch, assert_has, entry, fails, succeeds};
+use crate::scratch::{Scratch, assert_has, entry, fails, kernel, succeeds};
 
 /// A crate with these modules, and one more whose table makes it large.
 fn large(name: &str, modules: &[(&str, &str)]) -> Scratch {
@@ -27,10 +27,6 @@ fn write_module(scratch: &Scratch, name: &str, source: &str) {
         format!("src/{name}.rs"),
         &format!("use super::*;\n{source}"),
     );
-}
-
-fn kernel<'a>(built: &'a Compiled, name: &str) -> &'a Kernel {
-    built.kernels.iter().find(|it| it.name == name).expect(name)
 }
 
 /// Which file holds a kernel's machine code.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use cuda_builder::{Compiled, CudaBuilder};
+use cuda_builder::{Compiled, CudaBuilder, Kernel};
 
 /// A crate in a workspace of its own. All share one target folder, and every path has a space in it.
 pub struct Scratch {
@@ -128,6 +128,11 @@ pub fn succeeds(command: &mut Command) -> String {
 /// What `command` printed as it failed.
 pub fn fails(command: &mut Command) -> String {
     printed(command, false)
+}
+
+/// What the builder reports of the kernel `name`.
+pub fn kernel<'a>(built: &'a Compiled, name: &str) -> &'a Kernel {
+    built.kernels.iter().find(|it| it.name == name).expect(name)
 }
 
 /// The text of the kernel `name`.
