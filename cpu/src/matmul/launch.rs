@@ -89,7 +89,9 @@ impl<T: Element> Order<'_, T> {
     }
 
     fn partials_len(&self) -> usize {
-        let [rows, columns, _] = self.task.tile(self.plan.kernel).unwrap_or_default();
+        let Some([rows, columns, _]) = self.task.tile(self.plan.kernel) else {
+            return 0;
+        };
         self.task.schedule(self.plan).sliced as usize * self.plan.slices * rows * columns
     }
 
@@ -248,7 +250,7 @@ impl<T: Half> Order<'_, T> {
                         unsafe {
                             let maps = self.maps(operands, &mut packed)?;
                             let Problem { m, n, batch, c, .. } = task.problem;
-                            let address = self.c.lend(device.stream())? as *mut T;
+                            let address = self.c.address_for_launch(device.stream())? as *mut T;
                             let c_map = match work.mapped {
                                 true => TensorMap::strided(
                                     device,

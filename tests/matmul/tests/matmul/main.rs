@@ -3,9 +3,11 @@
 mod accuracy;
 mod case;
 mod fused;
+mod graphs;
 mod huge;
 mod refusals;
 mod shapes;
+mod strides;
 
 use cpu::matmul::{Kernel, Plan};
 use warpsmith::{Device, Kernels};
