@@ -11,6 +11,8 @@ pub(super) struct Operand {
     strides: Strides,
     /// `None` if no neighbours are adjacent.
     pub access: Option<Access>,
+    /// Whether the first element is at a multiple of 16 bytes.
+    pub starts_aligned: bool,
 }
 
 /// A batch of matrices as a tensor map describes it.
@@ -45,12 +47,13 @@ impl Operand {
     pub fn new<T>([batch, side, k]: [usize; 3], strides: Strides, address: u64) -> Self {
         let along_k = strides.column == 1;
         let line = if along_k { strides.row } else { strides.column };
-        let aligned = address.is_multiple_of(16)
-            && (line | strides.batch).is_multiple_of(16 / size_of::<T>());
+        let starts_aligned = address.is_multiple_of(16);
+        let aligned = starts_aligned && (line | strides.batch).is_multiple_of(16 / size_of::<T>());
         Self {
             extents: [if strides.batch == 0 { 1 } else { batch }, side, k],
             strides,
             access: (along_k || strides.row == 1).then_some(Access { along_k, aligned }),
+            starts_aligned,
         }
     }
 

@@ -127,10 +127,10 @@ impl Task {
             columns,
             paired,
         };
-        let split = |columns, swapped| Kernel::Split {
+        let split = |columns, swapped, packed| Kernel::Split {
             columns,
             swapped,
-            packed: false,
+            packed,
         };
         let kernels = [
             Kernel::CudaCores,
@@ -148,15 +148,14 @@ impl Task {
             hopper(128, 64, false),
             hopper(64, 128, false),
             hopper(64, 64, false),
-            split(128, false),
-            split(128, true),
-            split(32, false),
-            split(32, true),
-            Kernel::Split {
-                columns: 128,
-                swapped: false,
-                packed: true,
-            },
+            split(128, false, false),
+            split(128, true, false),
+            split(32, false, false),
+            split(32, true, false),
+            split(128, false, true),
+            split(128, true, true),
+            split(32, false, true),
+            split(32, true, true),
         ];
         let suited = kernels.into_iter().filter(|&kernel| self.suits(kernel));
         suited.flat_map(|kernel| {
@@ -192,13 +191,17 @@ impl Task {
                 let built = self.size == 2 || self.tf32 && columns == 2 * rows;
                 self.hopper && built && tiled() && self.can_pack(self.size == 4)
             }
-            Kernel::Split { packed, .. } => {
-                let readable = || {
-                    if packed {
-                        self.packed_len(kernel) > 0 && self.can_pack(false)
-                    } else {
-                        in_place
-                    }
+            Kernel::Split {
+                columns,
+                swapped,
+                packed,
+            } => {
+                // In place it reads whole chunks, and the first must not start before the slice.
+                let in_place = in_place && self.a.starts_aligned && self.b.starts_aligned;
+                let may_pay = !in_place || columns == 128 && !swapped;
+                let readable = || match packed {
+                    true => may_pay && self.packed_len(kernel) > 0 && self.can_pack(false),
+                    false => in_place,
                 };
                 self.hopper && self.size == 4 && k >= MIN_SPLIT_K && tiled() && readable()
             }

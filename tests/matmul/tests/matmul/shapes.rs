@@ -2,7 +2,7 @@
 
 use cpu::Result;
 use cpu::data::Float;
-use cpu::matmul::{Element, Kernel, Matrix, Plan};
+use cpu::matmul::{Element, Kernel, Matmul, Matrix, Plan};
 use half::{bf16, f16};
 use warpsmith::{Architecture, Device, Kernels};
 
@@ -50,7 +50,31 @@ fn aligned_f32_in_each_transposition() -> Result<()> {
 
 #[test]
 fn unaligned_f32_in_each_transposition() -> Result<()> {
-    transpositions::<f32>(Storage::crooked, is_split)
+    transpositions::<f32>(Storage::crooked, is_split)?;
+    let ragged = |transposed| Storage {
+        transposed,
+        ..Storage::default()
+    };
+    transpositions::<f32>(ragged, is_split)
+}
+
+#[test]
+fn an_operand_may_start_where_the_result_ends() -> Result<()> {
+    let (kernels, [m, n, k]) = (open()?, [259, 5, 66]);
+    let device = kernels.device();
+    let (mut both, b) = (
+        device.filled(1f32, m * (n + k))?,
+        device.filled(1f32, k * n)?,
+    );
+    let (mut c, a) = both.as_mut_slice().split_at(m * n);
+    let (a, b) = (Matrix::new(&a, [m, k]), Matrix::new(&b, [k, n]));
+    let plans = Matmul::new(&kernels, a, b, Matrix::new(&mut c, [m, n]))?.plans();
+    for plan in crate::worth_running(&kernels, plans) {
+        c.fill(f32::NAN)?;
+        Matmul::new(&kernels, a, b, Matrix::new(&mut c, [m, n]))?.run_by(plan)?;
+        assert_eq!(c.as_slice().to_vec()?, vec![k as f32; m * n], "{plan:?}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -44,9 +44,9 @@ impl Pool {
                 drop(idle);
                 // A quarter more than before, so that slowly growing requests seldom allocate.
                 let grown = short.map_or(0, |short| short.len() + short.len() / 4);
-                Ok(Box::new(capture::paused(|| {
-                    self.home.zeroed(len.max(grown))
-                })?))
+                let allocate = |len| capture::paused(|| self.home.zeroed(len));
+                let roomy = (grown > len).then(|| allocate(grown).ok()).flatten();
+                Ok(Box::new(roomy.map_or_else(|| allocate(len), Ok)?))
             }
         }
     }
