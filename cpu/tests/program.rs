@@ -157,7 +157,7 @@ fn benchmarks_write_their_rows_as_json() {
     let folder = tempfile::tempdir().unwrap();
     run(&folder, "bench launch --json rows.json", None).unwrap();
     let json = fs::read(folder.path().join("rows.json")).unwrap();
-    let [row]: [serde_json::Value; 1] = serde_json::from_slice(&json).unwrap();
+    let [.., row]: [serde_json::Value; 3] = serde_json::from_slice(&json).unwrap();
     assert_eq!([&row["name"], &row["peer"]], ["launch", "cuLaunchKernel"]);
     assert!(row["shape"][0].is_u64() && row["device"].is_string() && row["speedup"].is_f64());
 }

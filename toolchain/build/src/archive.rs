@@ -44,11 +44,10 @@ impl<'a> Index<'a> {
     }
 }
 
-/// Every member, with its name.
-pub(crate) fn members(archive: &[u8]) -> object::Result<Vec<(&[u8], Member)>> {
+pub(crate) fn members(archive: &[u8]) -> object::Result<Vec<Member>> {
     let members = ArchiveFile::parse(archive)?.members();
     members
-        .map(|member| member.map(|member| (member.name(), place(member.file_range()))))
+        .map(|member| member.map(|member| place(member.file_range())))
         .collect()
 }
 

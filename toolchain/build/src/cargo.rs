@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -17,6 +18,9 @@ use crate::{CudaBuilder, NvvmArch, files, rustc_errors};
 const KEEP_CALLS_TO_HALF: &str = r#"profile.device.package.half.rustflags = [
     "-Zinline-mir=no", "-Zcrate-attr=feature(sanitize)", '-Zcrate-attr=sanitize(address="off")']"#;
 
+/// A crate with less source than this stays whole. Keeping its parts apart would take longer.
+const LARGE_SOURCE_BYTES: u64 = 16 << 10;
+
 /// A crate of kernels, as its manifest describes it.
 pub(crate) struct KernelCrate {
     /// The name of its library.
@@ -26,6 +30,8 @@ pub(crate) struct KernelCrate {
     pub(crate) archs: Vec<NvvmArch>,
     /// The builder's part of the crate's target folder.
     pub(crate) work: PathBuf,
+    /// Whether it is compiled in [parts](crate::parts).
+    pub(crate) is_large: bool,
     workspace: PathBuf,
 }
 
@@ -55,6 +61,7 @@ struct Package {
 struct Target {
     name: String,
     kind: Vec<String>,
+    src_path: PathBuf,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,6 +121,7 @@ impl KernelCrate {
             name: library.name.replace('-', "_"),
             archs: settings.unwrap_or_default().archs,
             work: work.unwrap_or_else(|| workspace.target_directory.join("warpsmith")),
+            is_large: source_bytes(&library.src_path.with_file_name("")) >= LARGE_SOURCE_BYTES,
             workspace: workspace.workspace_root,
             manifest,
         })
@@ -196,12 +204,14 @@ impl KernelCrate {
             "--crate-type=staticlib",
             "--message-format=json-render-diagnostics",
         ]);
-        // Each source module becomes a member of its own, whose bytes an edit elsewhere leaves alone.
-        // That would switch rustc's inliner off.
-        cargo.args(["--", "-Ccodegen-units=4096", "-Zinline-mir=yes", "-C"]);
-        let mut incremental = OsString::from("incremental=");
-        incremental.push(archive.with_extension("incremental"));
-        cargo.arg(incremental);
+        if self.is_large {
+            // Each source module becomes a member of its own, whose bytes an edit elsewhere leaves
+            // alone. That would switch rustc's inliner off.
+            cargo.args(["--", "-Ccodegen-units=4096", "-Zinline-mir=yes", "-C"]);
+            let mut incremental = OsString::from("incremental=");
+            incremental.push(archive.with_extension("incremental"));
+            cargo.arg(incremental);
+        }
         // Cargo puts every architecture's archive at one path.
         let _lock = files::lock(&self.work)?;
         let output = run(&mut cargo)?;
@@ -257,6 +267,21 @@ impl KernelCrate {
         inputs.paths.retain(|path| !path.starts_with(&self.work));
         Ok(Bitcode { inputs, libraries })
     }
+}
+
+/// The size of the Rust files under `folder`, apart from those that cargo wrote.
+fn source_bytes(folder: &Path) -> u64 {
+    let size = |entry: fs::DirEntry| match (entry.path(), entry.metadata()) {
+        (path, Ok(it)) if it.is_dir() && !path.join("CACHEDIR.TAG").exists() => source_bytes(&path),
+        (path, Ok(it)) if path.extension().is_some_and(|it| it == "rs") => it.len(),
+        _ => 0,
+    };
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(size)
+        .sum()
 }
 
 /// Cargo, run where the crate's own configuration applies.

@@ -17,9 +17,6 @@ use crate::backend::{is_c_math, is_unmangled, kernel_name};
 use crate::error::{At, Result};
 use crate::{Kernel, files, ptxas, stack};
 
-/// A crate with less bitcode than this compiles in a second or two, and stays whole.
-const LARGE_BYTES: usize = 512 << 10;
-
 /// The names of the parts that are not named after their first kernel.
 const WHOLE: &str = "whole-crate";
 const TIED: &str = "tied-kernels";
@@ -53,7 +50,8 @@ struct Record {
 
 /// One crate's bitcode for one architecture, and the folder that keeps its parts.
 pub(crate) struct Assembly<'a> {
-    pub(crate) name: &'a str,
+    /// Whether the crate may be cut into parts.
+    pub(crate) is_divisible: bool,
     pub(crate) settings: Settings,
     pub(crate) folder: PathBuf,
     pub(crate) ptxas: &'a Path,
@@ -77,12 +75,13 @@ impl Assembly<'_> {
         files::forget(&record)?;
         fs::create_dir_all(&self.folder).at(&self.folder)?;
 
-        let archive = fs::read(path).at(path)?;
-        let parts = match self
-            .splitter(&archive)
-            .map_err(std::io::Error::other)
-            .at(path)?
-        {
+        let archive = self
+            .is_divisible
+            .then(|| fs::read(path))
+            .transpose()
+            .at(path)?;
+        let splitter = archive.as_ref().map_or(Ok(None), |it| self.splitter(it));
+        let parts = match splitter.map_err(std::io::Error::other).at(path)? {
             Some(splitter) => splitter.parts()?,
             None => match self.run(WHOLE, None)?.0 {
                 Outcome::Generated(generated) => vec![self.assemble(WHOLE, generated)?],
@@ -95,13 +94,6 @@ impl Assembly<'_> {
 
     /// `None` if the crate stays whole.
     fn splitter<'a>(&'a self, archive: &'a [u8]) -> object::Result<Option<Splitter<'a>>> {
-        let (members, prefix) = (archive::members(archive)?, format!("{}-", self.name));
-        let own = members
-            .iter()
-            .filter(|(name, _)| name.starts_with(prefix.as_bytes()));
-        if self.settings.ir.is_some() || own.map(|(_, (_, len))| len).sum::<usize>() < LARGE_BYTES {
-            return Ok(None);
-        }
         let roots = Vec::from_iter(Index::new(archive)?.roots);
         let mut names = HashSet::new();
         let mut symbols = roots.iter().flat_map(|(_, symbols)| symbols);
@@ -113,12 +105,11 @@ impl Assembly<'_> {
         if roots.len() < 2 || !symbols.all(|it| names.insert(kernel_name(it).unwrap_or(it))) {
             return Ok(None);
         }
-        let digest =
-            |(_, member @ (offset, len))| (member, files::digest(&archive[offset..][..len]));
+        let digest = |member @ (offset, len)| (member, files::digest(&archive[offset..][..len]));
         Ok(Some(Splitter {
             assembly: self,
             roots,
-            digests: members.into_iter().map(digest).collect(),
+            digests: archive::members(archive)?.into_iter().map(digest).collect(),
         }))
     }
 

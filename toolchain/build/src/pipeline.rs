@@ -72,7 +72,7 @@ impl<'a> Pipeline<'a> {
                 }
                 let wants_ir = options.emit_llvm_ir || options.final_module_path.is_some();
                 let assembly = Assembly {
-                    name: &krate.name,
+                    is_divisible: krate.is_large && !wants_ir,
                     settings: Settings {
                         archive: file("a"),
                         libdevice: nvidia.libdevice.clone(),

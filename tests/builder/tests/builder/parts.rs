@@ -8,12 +8,10 @@ use cuda_builder::Compiled;
 
 use crate::scratch::{Scratch, assert_has, entry, fails, kernel, succeeds};
 
-/// A crate with these modules, and one more whose table makes it large.
+/// A crate with these modules, and one more whose comment makes it large.
 fn large(name: &str, modules: &[(&str, &str)]) -> Scratch {
-    let table = "#[kernel] pub fn table(out: Each<u8>) {
-        for (_, out) in out { *out = *[200u8; 600_000].as_slice().iter().next().unwrap() }
-    }";
-    let modules = [modules, &[("table", table)]].concat();
+    let apart = format!("#[kernel] pub fn apart() {{}} {}", "/".repeat(16 << 10));
+    let modules = [modules, &[("apart", &*apart)]].concat();
     let declarations = modules.iter().map(|(name, _)| format!("pub mod {name};"));
     let scratch = Scratch::new(name, &String::from_iter(declarations));
     for (name, source) in modules {
@@ -134,7 +132,7 @@ fn kernels_that_reach_a_static_or_a_function_pointer_stay_together() {
     let built = scratch.build_with(scratch.builder());
     let files = ["first", "second", "makes", "calls"].map(|name| file(&built, name));
     assert_eq!(files, [files[0]; 4]);
-    assert_ne!(file(&built, "table"), files[0]);
+    assert_ne!(file(&built, "apart"), files[0]);
 }
 
 #[test]
