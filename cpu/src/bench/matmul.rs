@@ -105,7 +105,7 @@ fn race<T: Element + cublas::Element>(rig: &Rig, product: Product) -> Result<Out
     rig.race_product::<T>(product, |a, b, c| multiply(&rig.kernels, product, a, b, c))
 }
 
-pub fn operand<T>(
+fn operand<T>(
     buffer: &Buffer<T>,
     [batch, rows, columns]: [usize; 3],
     transposed: bool,

@@ -15,7 +15,6 @@ mod primitives;
 mod product;
 mod rig;
 mod row;
-mod sweep;
 mod vector_add;
 
 use std::collections::BTreeSet;
@@ -39,7 +38,6 @@ const FAMILIES: &[fn(&mut Cases)] = &[
     panics::rows,
     plain::rows,
     primitives::rows,
-    sweep::rows,
     vector_add::rows,
 ];
 
