@@ -117,6 +117,7 @@ impl Job {
         let mut sources = Sources::default();
         if let Some(selection) = selection {
             sources.early = std::mem::take(&mut linker.used);
+            passes::asm_positions::forget(module);
             sources.linked = files::digest(module.to_bitcode());
             if selection.known.as_ref() == Some(&sources.linked) {
                 return Ok((Outcome::Known, sources));

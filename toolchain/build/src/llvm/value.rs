@@ -244,7 +244,7 @@ impl Value {
         fn successor_count(self) -> u32 = LLVMGetNumSuccessors;
         fn successor(self, index: u32) -> Block = LLVMGetSuccessor;
         fn next_instruction(self) -> Option<Value> = LLVMGetNextInstruction;
-        fn raw_set_metadata(self, kind: u32, node: Value) = LLVMSetMetadata;
+        fn raw_set_metadata(self, kind: u32, node: Option<Value>) = LLVMSetMetadata;
     }
 
     /// What this instruction calls, if it is a call: a function, inline assembly or a pointer.
@@ -260,7 +260,11 @@ impl Value {
     }
 
     pub fn set_metadata(self, kind: &str, node: Metadata) {
-        self.raw_set_metadata(context().metadata_kind(kind), context().wrap(node));
+        self.raw_set_metadata(context().metadata_kind(kind), Some(context().wrap(node)));
+    }
+
+    pub fn remove_metadata(self, kind: &str) {
+        self.raw_set_metadata(context().metadata_kind(kind), None);
     }
 
     /// Erases this instruction in favour of `value`.

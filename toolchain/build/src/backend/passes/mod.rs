@@ -4,6 +4,7 @@
 //! when it is fixed upstream.
 
 pub(super) mod address_spaces;
+pub(super) mod asm_positions;
 pub(super) mod atomics;
 pub(super) mod bounds_checks;
 pub(super) mod c_math;
