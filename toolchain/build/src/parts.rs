@@ -17,6 +17,9 @@ use crate::backend::{is_c_math, is_unmangled, kernel_name};
 use crate::error::{At, Result};
 use crate::{Kernel, files, ptxas, stack};
 
+/// A module with more kernels than this is cut further, so that an edit to it uses several cores.
+const MOST_KERNELS: usize = 8;
+
 /// The names of the parts that are not named after their first kernel.
 const WHOLE: &str = "whole-crate";
 const TIED: &str = "tied-kernels";
@@ -108,7 +111,7 @@ impl Assembly<'_> {
         let digest = |member @ (offset, len)| (member, files::digest(&archive[offset..][..len]));
         Ok(Some(Splitter {
             assembly: self,
-            roots,
+            roots: roots.into_iter().flat_map(cut).collect(),
             digests: archive::members(archive)?.into_iter().map(digest).collect(),
         }))
     }
@@ -152,8 +155,19 @@ impl Assembly<'_> {
     }
 }
 
-/// A member that has kernels or exported items, with those symbols.
+/// A member, with the symbols of some of its kernels and exported items.
 type Root<'a> = (Member, Vec<&'a str>);
+
+/// Cuts a member's kernels into even groups. Each has two symbols, which end alike.
+fn cut((member, mut symbols): Root<'_>) -> Vec<Root<'_>> {
+    if symbols.iter().any(|it| is_unmangled(it)) {
+        return vec![(member, symbols)];
+    }
+    symbols.sort_by_key(|it| it.split_once(';').map(|(_, kernel)| kernel));
+    let kernels = symbols.len() / 2;
+    let groups = symbols.chunks(2 * kernels.div_ceil(kernels.div_ceil(MOST_KERNELS)));
+    groups.map(|group| (member, group.to_vec())).collect()
+}
 
 struct Splitter<'a> {
     assembly: &'a Assembly<'a>,
@@ -193,7 +207,7 @@ impl Splitter<'_> {
     fn part(&self, name: &str, roots: &[&Root]) -> Result<Option<Part>> {
         let assembly = self.assembly;
         let symbols = BTreeSet::from_iter(roots.iter().flat_map(|(_, symbols)| symbols));
-        let (path, key) = (assembly.file(name, "json"), assembly.key(symbols));
+        let (path, key) = (assembly.file(name, "json"), assembly.key(&symbols));
         let are_current = |members: &[String]| {
             let is_current = |digest| self.digests.values().any(|it| it == digest);
             members.iter().all(is_current)
@@ -206,7 +220,7 @@ impl Splitter<'_> {
         files::forget(&path)?;
 
         let selection = Selection {
-            roots: roots.iter().map(|(member, _)| *member).collect(),
+            roots: symbols.into_iter().map(|&it| it.to_owned()).collect(),
             alone: (name != TIED).then(|| name.to_owned()),
             known: last.as_ref().map(|last| last.linked.clone()),
         };

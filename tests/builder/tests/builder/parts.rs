@@ -171,3 +171,14 @@ fn a_name_may_not_be_used_in_two_parts() {
         &["two kernels are named `twice`"],
     );
 }
+
+#[test]
+fn a_module_of_many_kernels_is_cut_evenly() {
+    let names = Vec::from_iter((0..10).map(|number| format!("kernel_{number}")));
+    let source = String::from_iter(names.iter().map(|name| storing(name, "1")));
+    let scratch = large("many", &[("many", &source)]);
+    let built = scratch.build_with(scratch.builder());
+    let files = Vec::from_iter(names.iter().map(|name| file(&built, name)));
+    assert_eq!(files, [[files[0]; 5], [files[9]; 5]].concat());
+    assert_ne!(files[0], files[9]);
+}

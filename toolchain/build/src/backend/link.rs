@@ -33,12 +33,12 @@ fn load(path: &Path) -> Result<&'static [u8]> {
 }
 
 impl Linker {
-    /// Links into `module` the kernels and exported symbols of some members of `archive`, or of all.
+    /// Links into `module` some kernels and exported symbols of `archive`, or all.
     pub(super) fn new(
         machine: TargetMachine,
         module: Module,
         archive: &Path,
-        roots: Option<&[Member]>,
+        roots: Option<&BTreeSet<String>>,
     ) -> Result<Self> {
         let bytes = load(archive)?;
         let index = Index::new(bytes)
@@ -52,9 +52,11 @@ impl Linker {
             libdevice: None,
             asked: BTreeSet::new(),
         };
-        for member in index.roots.into_keys() {
-            if roots.is_none_or(|roots| roots.contains(&member)) {
-                linker.link_member(member, is_root)?;
+        let is_wanted =
+            |name: &str| is_root(name) && roots.is_none_or(|roots| roots.contains(name));
+        for (member, symbols) in index.roots {
+            if symbols.into_iter().any(is_wanted) {
+                linker.link_member(member, is_wanted)?;
             }
         }
         Ok(linker)
@@ -94,12 +96,12 @@ impl Linker {
         }
     }
 
-    fn link_member(&mut self, (offset, len): Member, is_root: fn(&str) -> bool) -> Result<()> {
+    fn link_member(&mut self, (offset, len): Member, is_root: impl Fn(&str) -> bool) -> Result<()> {
         self.used.insert((offset, len));
         self.link(&self.archive[offset..][..len], is_root)
     }
 
-    fn link(&self, bitcode: &'static [u8], is_root: fn(&str) -> bool) -> Result<()> {
+    fn link(&self, bitcode: &'static [u8], is_root: impl Fn(&str) -> bool) -> Result<()> {
         let source = Module::read(bitcode).ok_or("error: a dependency is not LLVM bitcode")?;
         self.machine.adopt(source);
         for name in ["llvm.used", "llvm.compiler.used"] {

@@ -56,7 +56,8 @@ pub(crate) struct Job {
 /// One of a crate's [parts](crate::parts).
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Selection {
-    pub(crate) roots: Vec<Member>,
+    /// The symbols of its kernels and exported items.
+    pub(crate) roots: BTreeSet<String>,
     /// The part's name, if its kernels must not be tied.
     pub(crate) alone: Option<String>,
     /// The digest of linked code that need not be compiled again.
@@ -108,7 +109,7 @@ impl Job {
         machine.adopt(module);
         fatal::watch(module);
 
-        let roots = selection.as_ref().map(|it| &*it.roots);
+        let roots = selection.as_ref().map(|it| &it.roots);
         let mut linker = Linker::new(machine, module, &settings.archive, roots)?;
         linker.complete(|module| {
             passes::panics::redirect(module);
