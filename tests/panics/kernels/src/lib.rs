@@ -11,7 +11,7 @@ use cuda_std::prelude::*;
 /// kernel for each in which only the thread of rank `culprit` gets that index.
 macro_rules! panicking {
     ($($name:ident: |$x:ident, $i:ident| $body:expr;)*) => {$(
-        #[doc = concat!("Evaluates `", stringify!($body), "` in one thread.")]
+        /// Evaluates one expression, in one thread.
         #[kernel]
         pub fn $name(x: &[u32], index: usize, culprit: usize, results: Each<u32>) {
             for (rank, result) in results {
