@@ -1,6 +1,6 @@
 //! The sums of tiles whose k is cut into slices: how they are kept, and the launch that adds them up.
 //!
-//! Each job leaves its sums as they lie in registers, a [`Block`] at a time, so both sides move 16
+//! Each job leaves its sums as they lie in registers, a `Block` at a time, so both sides move 16
 //! adjacent bytes per thread.
 
 use cuda_std::hint::unroll;
@@ -19,7 +19,7 @@ pub const WARPS: u32 = 8;
 /// A warp's 16 × 8 sums.
 type Block = [Wide<f32, 4>; 32];
 
-/// The sums in a [`Block`].
+/// The sums in a `Block`.
 pub const BLOCK: usize = 128;
 
 /// Keeps a warp's sums, which are at `row` and `column` of a tile `[rows, columns]` large. Only the

@@ -1,6 +1,6 @@
 //! The `f32` product on the tensor cores of sm_90a, as accurate as on the CUDA cores.
 //!
-//! Each number is the exact sum of three `bf16` [`pieces`], and of the nine products of pieces six
+//! Each number is the exact sum of three `bf16` `pieces`, and of the nine products of pieces six
 //! are large enough to matter. The tensor cores truncate as they add, so they sum only [`DEPTH`]
 //! terms at a time, smallest products first, and the CUDA cores add those sums up.
 //!
@@ -9,12 +9,12 @@
 //!
 //! | warpgroup | takes | gives |
 //! |---|---|---|
-//! | [`fetch`] | A and B in global memory | their `f32` tiles in shared memory |
-//! | [`right`] | B's `f32` tile | three `bf16` tiles |
-//! | two that [`multiply`] | those, and 64 rows of A's tile each, split in registers | C |
+//! | `fetch` | A and B in global memory | their `f32` tiles in shared memory |
+//! | `right` | B's `f32` tile | three `bf16` tiles |
+//! | two that `multiply` | those, and 64 rows of A's tile each, split in registers | C |
 //!
 //! Where the split cannot be exact, or a sum is out of the ordinary range, the warp forms its sums
-//! again on the CUDA cores: [`plain`].
+//! again on the CUDA cores: `plain`.
 
 mod fetch;
 mod multiply;

@@ -25,7 +25,7 @@ macro_rules! panicking {
         pub mod native {
             use super::*;
             $(
-                #[doc = concat!("`", stringify!($body), "`.")]
+                /// The same expression, on the host.
                 pub fn $name($x: &[u32], $i: usize) -> u32 {
                     $body
                 }
