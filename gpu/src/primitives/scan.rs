@@ -10,10 +10,17 @@ pub type ScanTiling = Tiling<256, 11>;
 /// The blocks and tiles of a selection.
 pub type SelectTiling = Tiling<256, 11>;
 
+/// How many tiles a multiprocessor should hold. One of sm_75 has shared memory for only one.
+pub const BLOCKS: usize = if cfg!(target_feature = "compute_80") {
+    5
+} else {
+    1
+};
+
 /// Running sums. The relay needs a `T` for each tile.
 #[kernel(
     max_threads = ScanTiling::THREADS,
-    min_blocks = 5,
+    min_blocks = BLOCKS,
     instances(scan_u32 = <u32>, scan_i32 = <i32>, scan_f32 = <f32>)
 )]
 pub fn scan<T: Number>(input: &[T], prefix: Prefix, relay: Relay, output: Cells<T>) {
@@ -24,7 +31,7 @@ pub fn scan<T: Number>(input: &[T], prefix: Prefix, relay: Relay, output: Cells<
 /// `usize` for each tile.
 #[kernel(
     max_threads = SelectTiling::THREADS,
-    min_blocks = 5,
+    min_blocks = BLOCKS,
     instances(select_u32 = <u32>, select_i32 = <i32>, select_f32 = <f32>)
 )]
 pub fn select<T: Number>(
