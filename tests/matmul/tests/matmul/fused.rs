@@ -5,7 +5,7 @@ use cuda_std::Pair;
 use half::bf16;
 
 #[test]
-fn bias_and_gelu_follow_the_product() -> Result<()> {
+fn bias_and_gelu_follow_the_product_on_sm_90_alone() -> Result<()> {
     let (kernels, sides @ [m, n, k]) = (crate::open()?, [140, 264, 72]);
     let device = kernels.device();
     let (x, weights) = (data::normal::<bf16>(1, m * k), data::normal(2, n * k));
@@ -17,14 +17,19 @@ fn bias_and_gelu_follow_the_product() -> Result<()> {
         [device.upload(&x)?, device.upload(&weights)?],
         device.filled(bf16::NAN, m * n)?,
     );
-    cpu::bias_gelu(
+    let queued = cpu::bias_gelu(
         &kernels,
         sides,
         &on_device[0],
         &on_device[1],
         &pairs,
         &mut y,
-    )?;
+    );
+    if device.properties().architecture.major != 9 {
+        assert!(queued.is_err(), "only sm_90 has the kernel");
+        return Ok(());
+    }
+    queued?;
     let checked = check::bias_gelu(&x, &weights, &bias, &y.to_vec()?);
     checked.unwrap_or_else(|mismatch| panic!("{mismatch}"));
     Ok(())
