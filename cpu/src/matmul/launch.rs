@@ -186,14 +186,14 @@ impl<T: Packed> Order<'_, T> {
         Ok([a?, b?])
     }
 
-    fn hopper_launch(&self, [rows, columns]: [usize; 2], paired: bool) -> (Launch, hopper::Work) {
+    fn hopper_launch(&self, [rows, columns]: [usize; 2]) -> (Launch, hopper::Work) {
         let (task, [a, b]) = (self.task, self.task.lines(self.plan.kernel));
         let work = hopper::Work {
             problem: task.problem,
             schedule: task.schedule(self.plan),
             a_by_rows: a.along_k,
             b_by_columns: b.along_k,
-            paired,
+            paired: self.plan.kernel.blocks() > 1,
             mapped: task.maps_c(self.plan),
         };
         let blocks = self.resident_blocks() * self.plan.kernel.blocks();
@@ -232,17 +232,11 @@ impl<T: Half> Order<'_, T> {
                     self.add_slices(partials.as_slice())
                 }
             }),
-            Kernel::Hopper {
-                rows,
-                columns,
-                paired,
-            } => {
+            Kernel::Hopper { rows, columns, .. } => {
                 // The kernel takes a map of C even if it does not use it. A spare chunk stands in.
                 const SPARE: usize = 8;
-                let (device, (launch, work)) = (
-                    kernels.device(),
-                    self.hopper_launch([rows, columns], paired),
-                );
+                let (device, (launch, work)) =
+                    (kernels.device(), self.hopper_launch([rows, columns]));
                 kernels.with_scratch(self.packed_len() + SPARE, |scratch| {
                     kernels.with_scratch(self.partials_len(), |mut partials| {
                         let (mut packed, spare) = scratch.split_at(self.packed_len());
@@ -335,12 +329,8 @@ impl Order<'_, f32> {
                     self.add_slices(partials.as_slice())
                 }
             }),
-            Kernel::Hopper {
-                rows,
-                columns,
-                paired,
-            } => {
-                let (launch, work) = self.hopper_launch([rows, columns], paired);
+            Kernel::Hopper { rows, columns, .. } => {
+                let (launch, work) = self.hopper_launch([rows, columns]);
                 kernels.with_scratch(scratch_len, |scratch| {
                     let (mut packed, mut partials) = scratch.split_at(self.packed_len());
                     let kernel = if rows == 64 {

@@ -1,8 +1,9 @@
 //! Compiles a large crate in parts, so that an edit costs only the part that it changes.
 //!
-//! The kernels of one source module are a part, which is loaded as a CUDA module of its own, with its
-//! own copies of the functions and constants that it uses. Kernels that could tell such copies apart
-//! are *tied*, and share one part: those that reach a static or a function pointer.
+//! The kernels of one source module are a part, or several if they are many. A part is loaded as a CUDA
+//! module of its own, with its own copies of the functions and constants that it uses. Kernels that
+//! could tell such copies apart are *tied*, and share one part: those that reach a static or a function
+//! pointer.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -189,7 +190,6 @@ impl Splitter<'_> {
         }
         parts.sort_by(|a, b| a.ptx.cmp(&b.ptx));
         if !tied.is_empty() {
-            tied.sort();
             parts.splice(..0, self.part(TIED, &tied)?);
         }
         Ok(parts)
