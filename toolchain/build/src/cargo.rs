@@ -254,7 +254,7 @@ impl KernelCrate {
                 files::link(built, archive)?;
                 inputs.add_rule(&built.with_extension("d"), &self.workspace)?;
                 if in_build_script() {
-                    inputs.add_compiled(&built.with_file_name("deps"))?;
+                    inputs.add_compiled(&built.with_file_name("build"))?;
                 }
             }
         }

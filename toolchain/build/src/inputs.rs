@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::error::{At, Result};
 
 /// What must not change if the PTX is to stay as it is.
@@ -24,12 +26,13 @@ impl Inputs {
         Ok(())
     }
 
-    /// Adds what `env!` and `option_env!` read in the crates that rustc compiled into `deps`.
+    /// Adds what `env!` and `option_env!` read in the crates that cargo compiled under `build`, each
+    /// into a `PACKAGE/HASH/out`.
     ///
     /// Cargo does not say which of rustc's rules there are this build's, so all of them count.
-    pub(crate) fn add_compiled(&mut self, deps: &Path) -> Result<()> {
-        for file in fs::read_dir(deps).at(deps)? {
-            let path = file.at(deps)?.path();
+    pub(crate) fn add_compiled(&mut self, build: &Path) -> Result<()> {
+        for file in WalkDir::new(build).min_depth(4).max_depth(4) {
+            let path = file.at(build)?.into_path();
             if path.extension().is_some_and(|it| it == "d") {
                 let rule = fs::read_to_string(path).unwrap_or_default();
                 let reads = rule.lines().filter_map(|it| it.strip_prefix("# env-dep:"));
@@ -43,7 +46,8 @@ impl Inputs {
     /// Adds what a build script watches, given its `OUT_DIR` and, if it is local, its package's
     /// folder. Cargo's rule already has the files that it names.
     pub(crate) fn add_script(&mut self, out: &Path, package: Option<&Path>) -> Result<()> {
-        let printed = fs::read(out.with_file_name("output")).unwrap_or_default();
+        let stdout = out.with_file_name("run").join("stdout");
+        let printed = fs::read(&stdout).at(stdout)?;
         let printed = String::from_utf8_lossy(&printed);
         let orders = printed.lines().filter_map(|it| it.strip_prefix("cargo:"));
         let watched = Vec::from_iter(

@@ -81,7 +81,7 @@ pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
             .map(|it| aliases.concrete(&it.ty))
             .collect();
         output.extend(aliases.items);
-        let unsafety = sig.unsafety;
+        let unsafety = &sig.safety;
         let concrete = parse_quote! {
             #(#docs)*
             #[allow(clippy::too_many_arguments)]

@@ -84,7 +84,7 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
     let docs = attrs
         .iter()
         .filter(|it| it.path().is_ident("doc") || it.path().is_ident("allow"));
-    let (name, unsafety) = (&sig.ident, sig.unsafety);
+    let (name, unsafety) = (&sig.ident, &sig.safety);
     let arguments = parameters.iter().map(
         |Parameter { name, ty }| quote!(#name: impl ::cuda_std::launch::Arg<'launch, fn(#ty)>),
     );

@@ -19,7 +19,6 @@
     target_os = "cuda",
     allow(internal_features),
     feature(
-        abi_unadjusted,
         asm_experimental_arch,
         core_float_math,
         core_intrinsics,

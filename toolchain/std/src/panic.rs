@@ -42,13 +42,13 @@ fn claim() -> &'static mut Mailbox {
     // SAFETY: every access to the word is atomic. An even value is the address that the loader
     // mapped, and only one thread can exchange it.
     unsafe {
-        let seen = atomic_load::<_, { Relaxed }>(word);
+        let seen = atomic_load::<_, { Relaxed }, false>(word);
         let is_free = seen != 0 && seen & CLAIMED == 0;
         if is_free && atomic_cxchg::<_, { Relaxed }, { Relaxed }>(word, seen, CLAIMED).1 {
             return &mut *(seen as *mut Mailbox);
         }
         // A thread that panics again while it formats leaves its first report, cut short.
-        while seen != formatting() && atomic_load::<_, { Relaxed }>(word) != 0 {
+        while seen != formatting() && atomic_load::<_, { Relaxed }, false>(word) != 0 {
             asm!("nanosleep.u32 100000;", options(nomem, nostack));
         }
     }
@@ -126,7 +126,7 @@ fn report_formatted(message: Arguments<'_>, location: &Location<'_>) -> ! {
     let mailbox = claim();
     publish(mailbox, location);
     // SAFETY: every access to the word is atomic.
-    unsafe { atomic_store::<_, { Relaxed }>(MAILBOX.as_ptr(), formatting()) };
+    unsafe { atomic_store::<_, { Relaxed }, false>(MAILBOX.as_ptr(), formatting()) };
     let _ = mailbox.message.write_fmt(message);
     trap()
 }

@@ -22,7 +22,7 @@ pub enum AddressSpace {
 pub unsafe fn is_in_address_space<T>(pointer: *const T, space: AddressSpace) -> bool {
     on_device!(uses(pointer, space) {
         #[allow(improper_ctypes)]
-        unsafe extern "unadjusted" {
+        unsafe extern "llvm-intrinsic" {
             #[link_name = "llvm.nvvm.isspacep.global"]
             safe fn is_global(pointer: *const u8) -> bool;
             #[link_name = "llvm.nvvm.isspacep.shared"]

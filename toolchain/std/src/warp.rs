@@ -12,7 +12,7 @@ use bytemuck::Pod;
 
 #[cfg(target_os = "cuda")]
 #[allow(improper_ctypes)]
-unsafe extern "unadjusted" {
+unsafe extern "llvm-intrinsic" {
     #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
     safe fn laneid() -> u32;
     #[link_name = "llvm.nvvm.vote.all.sync"]

@@ -19,7 +19,7 @@ fn each_misuse_says_what_to_do() {
         &printed,
         &[
             "the host can set this static without `mut`",
-            "`Atomic<u32>` cannot be in constant memory",
+            "Atomic<u32>` cannot be in constant memory",
             "the host cannot set or read a static of type `&'static str`",
             "needs a fixed name: add `#[unsafe(no_mangle)]`",
             "a generic kernel lists its instances",

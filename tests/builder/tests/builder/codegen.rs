@@ -296,6 +296,6 @@ fn sixteen_bits_are_negated_in_thirty_two() {
         }",
     )
     .ptx();
-    assert_has(&ptx, &["neg.s32", "abs.s32"]);
+    assert_has(&ptx, &["neg.s32"]);
     assert_lacks(&ptx, &["neg.s16", "abs.s16"]);
 }

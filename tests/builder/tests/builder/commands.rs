@@ -100,7 +100,7 @@ fn doctor_gives_the_command_for_what_is_missing() {
     assert_has(
         &said,
         &[
-            "ok      Rust 1.95.0",
+            "ok      Rust 1.100.1",
             "MEND    NVIDIA's ptxas",
             "pip install",
         ],

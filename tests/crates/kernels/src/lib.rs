@@ -10,7 +10,7 @@ use differential::{digest, suite};
 use nalgebra::{Matrix3, Vector3};
 use num_complex::Complex;
 use rand_chacha::ChaCha20Rng;
-use rand_chacha::rand_core::{RngCore, SeedableRng};
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use sha2::{Digest, Sha256, Sha512};
 
 suite!(sha2_hashes(a: u64) {

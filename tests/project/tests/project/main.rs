@@ -192,7 +192,7 @@ fn an_existing_program_uses_a_library_of_kernels() {
             format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{rest}");
         write(&format!("{name}/Cargo.toml"), &manifest);
     };
-    write("rust-toolchain.toml", "[toolchain]\nchannel = '1.95.0'");
+    write("rust-toolchain.toml", "[toolchain]\nchannel = '1.100.1'");
 
     package(
         "doubling",

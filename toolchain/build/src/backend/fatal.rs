@@ -1,24 +1,21 @@
-//! Turns LLVM's fatal errors into messages that name the user's code.
+//! Turns LLVM's errors into messages that name the user's code.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char};
 
 use super::Result;
 use crate::llvm::{self, Module, Value};
 
 thread_local!(static MODULE: Cell<Option<Module>> = const { Cell::new(None) });
 
-/// From now on, a fatal error ends the job with a message about `module`.
+/// From now on, an error ends the job with a message about `module`.
 pub(super) fn watch(module: Module) {
     MODULE.set(Some(module));
-    llvm::on_fatal_error(report as *const ());
+    llvm::on_error(report);
 }
 
-extern "C" fn report(reason: *const c_char) {
-    // SAFETY: LLVM passes a terminated string.
-    let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+fn report(reason: &str) -> ! {
     let module = MODULE.get().expect("LLVM runs on the job's thread");
-    let outcome: Result<()> = Err(explain(module, &reason));
+    let outcome: Result<()> = Err(explain(module, reason));
     println!("{}", serde_json::json!(outcome));
     std::process::exit(0)
 }

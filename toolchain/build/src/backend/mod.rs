@@ -159,7 +159,6 @@ impl Job {
 
         passes::copies::widen(machine, module);
         passes::formatting::keep_small(module);
-        passes::shifts::keep_guards(module);
         passes::offsets::keep_wide(module);
         passes::signs::keep_payloads(module);
         passes::nulls::keep_generic(module);

@@ -15,6 +15,8 @@ pub(super) const OPTIONS: &[&CStr] = &[
     c"-unroll-partial-threshold=200",
     // The odd rounds go first, so that their state takes no registers in the main loop.
     c"-unroll-runtime-epilog=false",
+    // Each instruction has the one line of the user's that it came from.
+    c"-line-info-inlined-at=false",
 ];
 
 /// Most calls into `core::fmt` are on paths that fold away, and optimising it is slow.

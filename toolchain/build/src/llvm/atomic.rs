@@ -1,7 +1,7 @@
 //! Atomic instructions.
 
 use super::builder::UNNAMED;
-use super::{Builder, Context, Direct, Opcode, Type, Value, context};
+use super::{Builder, Context, Direct, Opcode, Value, context};
 
 /// `LLVMAtomicOrdering`.
 #[repr(transparent)]
@@ -76,16 +76,9 @@ impl Builder {
         self.raw_fence(order, scope, UNNAMED)
     }
 
-    /// Inline PTX that has effects and may access any memory. `constraints` are LLVM's.
-    pub fn ptx(
-        self,
-        text: &str,
-        constraints: &str,
-        result: Option<Type>,
-        inputs: &[Value],
-    ) -> Value {
+    /// Inline PTX that has no result, and may access any memory. `constraints` are LLVM's.
+    pub fn ptx(self, text: &str, constraints: &str, inputs: &[Value]) -> Value {
         let all = format!("{constraints},~{{memory}}");
-        let result = result.unwrap_or(context().void());
-        self.asm(text, all.trim_start_matches(','), true, result, inputs)
+        self.asm(text, &all, true, context().void(), inputs)
     }
 }

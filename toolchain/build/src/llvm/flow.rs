@@ -65,7 +65,6 @@ impl Value {
         fn as_alloca(self) -> Option<Value> = LLVMIsAAllocaInst;
         fn allocated_type(self) -> Type = LLVMGetAllocatedType;
         fn condition(self) -> Value = LLVMGetCondition;
-        fn is_conditional(self) -> bool = LLVMIsConditional;
         fn incoming_block(self, index: u32) -> Block = LLVMGetIncomingBlock;
         fn raw_add_incoming(self, values: *const Value, blocks: *const Block, count: u32) = LLVMAddIncoming;
     }
@@ -78,7 +77,7 @@ impl Value {
 
     /// The condition of such a branch, and its targets for `true` and for `false`.
     pub fn two_way_branch(self) -> Option<(Value, [Block; 2])> {
-        if self.opcode() != Opcode::BRANCH || !self.is_conditional() {
+        if self.opcode() != Opcode::TWO_WAY_BRANCH {
             return None;
         }
         Some((self.condition(), self.block().successors().try_into().ok()?))

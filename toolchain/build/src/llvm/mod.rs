@@ -112,6 +112,7 @@ mod atomic;
 mod bodies;
 mod builder;
 mod debug;
+mod diagnostics;
 mod flow;
 mod module;
 mod operands;
@@ -121,8 +122,9 @@ mod value;
 
 pub use atomic::{Order, Update};
 pub use debug::SourceLine;
+pub use diagnostics::on_error;
 pub use flow::Predicate;
-pub use target::{on_fatal_error, set_options};
+pub use target::set_options;
 pub use types::context;
 pub use value::{FUNCTION, Linkage, Opcode};
 

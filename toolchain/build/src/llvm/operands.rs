@@ -17,7 +17,7 @@ impl Value {
         /// The function type of a call.
         pub fn called_type(self) -> Type = LLVMGetCalledFunctionType;
         pub fn remove_attribute(self, at: u32, kind: u32) = LLVMRemoveEnumAttributeAtIndex;
-        pub(super) fn attribute_at(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetEnumAttributeAtIndex;
+        pub fn attribute_at(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetEnumAttributeAtIndex;
         pub(super) fn call_attribute(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetCallSiteEnumAttribute;
         fn parameter_total(self) -> u32 = LLVMCountParams;
         fn as_expression(self) -> Option<Value> = LLVMIsAConstantExpr;

@@ -8,8 +8,6 @@ use super::{Buffer, Module, Opaque, TargetMachine, Value, c_string, message};
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
 bind! {
-    /// Has LLVM call an `extern "C" fn(*const c_char)` with the reason, before it ends the process.
-    pub fn on_fatal_error(handler: *const ()) = LLVMInstallFatalErrorHandler;
     fn initialize_info() = LLVMInitializeNVPTXTargetInfo;
     fn initialize_target() = LLVMInitializeNVPTXTarget;
     fn initialize_mc() = LLVMInitializeNVPTXTargetMC;

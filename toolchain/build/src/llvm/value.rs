@@ -35,7 +35,6 @@ pub struct Opcode(u32);
 impl Direct for Opcode {}
 
 impl Opcode {
-    pub const BRANCH: Self = Self(2);
     pub const UNREACHABLE: Self = Self(7);
     pub const ADD: Self = Self(8);
     pub const FADD: Self = Self(9);
@@ -47,7 +46,6 @@ impl Opcode {
     pub const FDIV: Self = Self(16);
     pub const FREM: Self = Self(19);
     pub const SHL: Self = Self(20);
-    pub const LSHR: Self = Self(21);
     pub const AND: Self = Self(23);
     pub const OR: Self = Self(24);
     pub const XOR: Self = Self(25);
@@ -75,6 +73,7 @@ impl Opcode {
     pub const CAST_SPACE: Self = Self(60);
     pub const FNEG: Self = Self(66);
     pub const FREEZE: Self = Self(68);
+    pub const TWO_WAY_BRANCH: Self = Self(71);
 }
 
 /// Any value.

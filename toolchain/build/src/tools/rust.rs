@@ -11,9 +11,9 @@ use crate::error::{At, CudaBuilderError, Result, stdout_of};
 use crate::files;
 
 /// The release whose unstable features and LLVM the builder is written for.
-pub(crate) const RUST_RELEASE: &str = "1.95.0";
-const LLVM_LIBRARY: &str = "libLLVM.so.22.1-rust-1.95.0-stable";
-const CONDA_FOLDER: &str = "rust-src-1.95.0";
+pub(crate) const RUST_RELEASE: &str = "1.100.1";
+const LLVM_LIBRARY: &str = "libLLVM.so.23.1-rust-1.100.1-stable";
+const CONDA_FOLDER: &str = "rust-src-1.100.1";
 const SOURCE_WITHIN: &str = "lib/rustlib/src/rust/library";
 
 pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";

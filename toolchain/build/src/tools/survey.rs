@@ -39,7 +39,7 @@ pub fn survey(folder: &Path) -> Vec<Tool> {
     );
     let mut tools = vec![
         by_hand(
-            "Rust 1.95.0",
+            "Rust 1.100.1",
             rust.as_ref().map(|rust| rust.root().to_owned()),
             install,
         ),

@@ -148,7 +148,7 @@ impl Kernels {
         let narrow = |Dims { x, y, z }| [x as u32, y as u32, z as u32];
         // SAFETY: the call is launched only here.
         unsafe { call.fit(narrow(grid), narrow(block)) };
-        let mut parameters = SmallVec::<[*mut c_void; 32]>::new();
+        let mut parameters = SmallVec::<*mut c_void, 32>::new();
         for bytes in call.parameters() {
             parameters.push(bytes.cast_mut().cast());
         }

@@ -90,7 +90,7 @@ pub fn results<'a>(
     d: &mut Decoder<'_, 'a>,
     list: &'a [Operand<'a>],
     ty: Ty,
-) -> Decoded<SmallVec<[Reg; 4]>> {
+) -> Decoded<SmallVec<Reg, 4>> {
     let mut rows = SmallVec::new();
     for operand in list {
         let Reg(first) = d.dst_of(operand, ty)?;
@@ -104,7 +104,7 @@ pub fn values<'a>(
     d: &mut Decoder<'_, 'a>,
     list: &'a [Operand<'a>],
     ty: Ty,
-) -> Decoded<SmallVec<[Src; 4]>> {
+) -> Decoded<SmallVec<Src, 4>> {
     let mut rows = SmallVec::new();
     for operand in list {
         let src = d.data_of(operand, ty)?;

@@ -94,9 +94,8 @@ impl Cx<'_> {
 }
 
 /// The different values of `address / unit` among the lanes of `mask`.
-fn distinct(addresses: &Row, mask: Mask, unit: u64) -> SmallVec<[u64; 32]> {
-    let mut units =
-        SmallVec::<[u64; 32]>::from_iter(lanes(mask).map(|lane| addresses[lane] / unit));
+fn distinct(addresses: &Row, mask: Mask, unit: u64) -> SmallVec<u64, 32> {
+    let mut units = SmallVec::<u64, 32>::from_iter(lanes(mask).map(|lane| addresses[lane] / unit));
     units.sort_unstable();
     units.dedup();
     units

@@ -60,7 +60,7 @@ pub struct Group {
     pub pc: u32,
     pub state: State,
     pub frame: Frame,
-    pub callers: SmallVec<[Frame; 2]>,
+    pub callers: SmallVec<Frame, 2>,
 }
 
 impl Group {
@@ -250,7 +250,7 @@ impl Cx<'_> {
     }
 
     /// The distinct values of `src` in the active lanes, each with its lanes.
-    pub fn by_value(&self, src: super::Src) -> SmallVec<[(u64, Mask); 2]> {
+    pub fn by_value(&self, src: super::Src) -> SmallVec<(u64, Mask), 2> {
         let (row, mut rest, mut found) = (self.read(src), self.mask, SmallVec::new());
         while let Some(lane) = lanes(rest).next() {
             let value = row[lane] & src.mask();

@@ -75,7 +75,7 @@ pub struct Decoder<'b, 'a> {
     pub body: &'b mut Body<'a>,
     /// The name before the first dot.
     pub opcode: &'a str,
-    modifiers: SmallVec<[&'a str; 8]>,
+    modifiers: SmallVec<&'a str, 8>,
     operands: &'a [Operand<'a>],
     guard: Option<(Src, bool)>,
     uses: Vec<Src>,
@@ -418,7 +418,7 @@ impl<'b, 'a> Decoder<'b, 'a> {
             return Err("it takes no 128-bit type".into());
         }
         let dst = self.dst(result)?;
-        let sources: SmallVec<[Src; 4]> = sources
+        let sources: SmallVec<Src, 4> = sources
             .iter()
             .map(|&ty| self.data(ty))
             .collect::<Decoded<_>>()?;

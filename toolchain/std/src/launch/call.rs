@@ -49,12 +49,12 @@ pub struct Access<'a> {
 pub struct Call<'a> {
     kernel: &'static Kernel,
     /// Each parameter starts a new word, so that appending a number or a pointer is one store.
-    words: SmallVec<[MaybeUninit<u64>; 24]>,
-    starts: SmallVec<[u32; 16]>,
-    accesses: SmallVec<[Access<'a>; 6]>,
+    words: SmallVec<MaybeUninit<u64>, 24>,
+    starts: SmallVec<u32, 16>,
+    accesses: SmallVec<Access<'a>, 6>,
     cooperative: bool,
     /// Each output that is shared out, with the place of its flags among the words, in `u32`s.
-    outputs: SmallVec<[(Cover, u32); 4]>,
+    outputs: SmallVec<(Cover, u32), 4>,
 }
 
 impl<'a> Call<'a> {

@@ -14,6 +14,10 @@
 //! `#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]`. Blocks are
 //! one-dimensional and hold whole warps.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "the counter of an unrolled loop names a register"
+)]
 // The host compiles the signatures, and none of the PTX, so its view of the bodies misleads lints.
 #![cfg_attr(
     not(target_os = "cuda"),

@@ -137,7 +137,11 @@ pub(super) fn is_exact(instruction: Value) -> bool {
 
 /// Turns flushing on after optimisation, since LLVM does not inline across a change of mode.
 pub(in crate::backend) fn flush(module: Module) {
-    let mode = Attribute::text("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    // The C API does not say how the mode is encoded, so LLVM parses one.
+    let mode = Module::parse("declare void @f() denormal_fpenv(float: preservesign)")
+        .function("f")
+        .and_then(|f| f.attribute_at(FUNCTION, Attribute::kind("denormal_fpenv")))
+        .expect("it was just declared");
     for function in module.functions() {
         if function.has_text_attribute(FLUSH) {
             function.add_attribute(FUNCTION, mode);

@@ -35,11 +35,20 @@ pub(in crate::backend) fn keep_user_lines(module: Module, libraries: &BTreeSet<P
 }
 
 /// Repair: LLVM's line tables come with labels that nothing uses, at which `ptxas` splits blocks and
-/// schedules differently; and `ptxas` takes `\"` for the end of a file's name.
+/// schedules differently. They count each further line of inline PTX as a further line of the user's.
+/// And `ptxas` takes `\"` for the end of a file's name.
 pub(in crate::backend) fn tidy(ptx: &str) -> String {
     let unused = ["$L__tmp", "$L__func_", "\t.section\t.debug_macinfo"];
-    let lines = ptx.split_inclusive('\n');
-    let kept = lines.filter(|line| !unused.iter().any(|start| line.starts_with(start)));
+    let mut is_inline = false;
+    let kept = ptx.split_inclusive('\n').filter(|line| {
+        match line.trim() {
+            "// begin inline asm" => is_inline = true,
+            "// end inline asm" => is_inline = false,
+            line if is_inline && line.starts_with(".loc\t") => return false,
+            _ => {}
+        }
+        !unused.iter().any(|start| line.starts_with(start))
+    });
     kept.map(|line| match line.starts_with("\t.file") {
         true => line.replace(r"\\", r"\134").replace(r#"\""#, r"\042"),
         false => line.to_owned(),

@@ -31,7 +31,6 @@ pub(super) mod offsets;
 pub(super) mod panics;
 pub(super) mod printing;
 pub(super) mod shared_bases;
-pub(super) mod shifts;
 pub(super) mod signs;
 pub(super) mod ties;
 pub(super) mod undefined;

@@ -244,7 +244,7 @@ fn toward_zero(sum: f64) -> u64 {
     }
 }
 
-fn registers(d: &mut Decoder, count: usize) -> Decoded<SmallVec<[Src; 4]>> {
+fn registers(d: &mut Decoder, count: usize) -> Decoded<SmallVec<Src, 4>> {
     let list = d.list()?;
     if list.len() != count {
         return Err(format!("an operand needs {count} registers"));
@@ -252,7 +252,7 @@ fn registers(d: &mut Decoder, count: usize) -> Decoded<SmallVec<[Src; 4]>> {
     values(d, list, Ty::B32)
 }
 
-fn sums(d: &mut Decoder, shape: Shape) -> Decoded<SmallVec<[Reg; 4]>> {
+fn sums(d: &mut Decoder, shape: Shape) -> Decoded<SmallVec<Reg, 4>> {
     let list = d.list()?;
     if list.len() != shape.n / 2 {
         return Err(format!("the sums need {} registers", shape.n / 2));
