@@ -116,12 +116,33 @@ impl Product {
         2.0 * self.lengths()[2] as f64 * self.k as f64
     }
 
-    /// Checks a product of finite inputs that was summed in f32 or better, and returns its relative
-    /// error, ‖c − exact‖ / ‖exact‖.
+    /// Checks a product of finite inputs that was summed in f32 or better, and returns its
+    /// [`error`](Self::error).
     ///
     /// A small `c` is recomputed whole. Of a large one, every element must be finite, and a seeded
     /// sample is recomputed that includes the corners and favours the last row and column.
     pub fn check<T: Float>(&self, a: &[T], b: &[T], c: &[T]) -> Result<f64, Mismatch> {
+        let rounding = T::EPSILON.into();
+        let summing = 2.0 * (1.0 + (self.k as f64).sqrt()) * rounding.min(f32::EPSILON.into());
+        self.compare(a, b, c, |exact, magnitude| {
+            summing * magnitude + rounding * exact.abs()
+        })
+    }
+
+    /// The relative error ‖c − exact‖ / ‖exact‖, over the elements that [`check`](Self::check)
+    /// recomputes. Every element must be finite.
+    pub fn error<T: Float>(&self, a: &[T], b: &[T], c: &[T]) -> Result<f64, Mismatch> {
+        self.compare(a, b, c, |_, _| f64::MAX)
+    }
+
+    /// `tolerance` takes an exact element, and the sum of its terms' magnitudes.
+    fn compare<T: Float>(
+        &self,
+        a: &[T],
+        b: &[T],
+        c: &[T],
+        tolerance: impl Fn(f64, f64) -> f64 + Sync,
+    ) -> Result<f64, Mismatch> {
         assert_eq!(
             [a.len(), b.len(), c.len()],
             self.lengths(),
@@ -133,17 +154,10 @@ impl Product {
                 .position_first(|&value| !value.into().is_finite()),
         );
 
-        let rounding = T::EPSILON.into();
-        let summing = 2.0 * (1.0 + (self.k as f64).sqrt()) * rounding.min(f32::EPSILON.into());
         let squares = indices.into_par_iter().map(|index| {
             let (exact, magnitude) = self.element(a, b, index);
             let found = c[index].into();
-            Mismatch::check(
-                index,
-                found,
-                exact,
-                summing * magnitude + rounding * exact.abs(),
-            )?;
+            Mismatch::check(index, found, exact, tolerance(exact, magnitude))?;
             Ok(((found - exact).powi(2), exact.powi(2)))
         });
         let (error, norm) = squares.try_reduce(|| (0.0, 0.0), |x, y| Ok((x.0 + y.0, x.1 + y.1)))?;
