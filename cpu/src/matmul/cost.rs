@@ -32,7 +32,9 @@ impl Task {
         let memory = (self.a.len() + self.b.len() + outputs) * self.size as f64 / MEMORY_RATE;
         match plan.kernel {
             Kernel::CudaCores => 5.6 + overlapped(memory, cuda_core_cycles / CLOCK),
-            Kernel::Tiny => 4.9 + 0.062 * k + overlapped(memory, outputs * k / 3.1e6),
+            Kernel::Tiny => {
+                5.0 + 0.1 * k / self.tiny_team() as f64 + overlapped(memory, outputs * k / 1.5e6)
+            }
             Kernel::TinyDense => 4.9 + 0.031 * k + overlapped(memory, outputs * k / 15e6),
             _ => self.cost_on_tensor_cores(plan, memory),
         }
@@ -83,9 +85,9 @@ impl Task {
                     [_, 256] => (5.98, 0.649),
                     [_, 192] => (5.87, 0.521),
                     [128, 128] => (5.79, 0.356),
-                    [128, _] => (5.59, 0.285),
-                    [_, 128] => (5.48, 0.27),
-                    _ => (5.51, 0.275),
+                    [128, _] => (5.59, 0.2),
+                    [_, 128] => (5.48, 0.2),
+                    _ => (5.51, 0.15),
                 };
                 let end = if self.maps_c(plan) { 0.42 } else { 1.8 };
                 (start + 0.1 * f64::from(paired), step, end)
@@ -123,6 +125,7 @@ impl Task {
                 };
                 (start, step * (1.0 + slowing) + cutting, end)
             }
+            _ if self.is_even() => (4.8, 0.5, 0.9),
             _ => (5.2, 1.47 + 0.21 * (unaligned[0] + unaligned[1]), 1.8),
         };
         let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));

@@ -22,6 +22,7 @@ mod sealed {
 
         unsafe fn tiny<'a>(
             problem: Problem,
+            team: u32,
             a: Slice<'a, Self>,
             b: Slice<'a, Self>,
             c: SliceMut<'a, Self>,
@@ -41,12 +42,13 @@ macro_rules! elements {
 
             unsafe fn tiny<'a>(
                 problem: Problem,
+                team: u32,
                 a: Slice<'a, Self>,
                 b: Slice<'a, Self>,
                 c: SliceMut<'a, Self>,
             ) -> Call<'a> {
                 // SAFETY: the caller's promise.
-                unsafe { tiny::$tiny(problem, a, b, c) }
+                unsafe { tiny::$tiny(problem, team, a, b, c) }
             }
         }
 
@@ -81,16 +83,21 @@ elements! {
 }
 
 macro_rules! halves {
-    ($($element:ty: $small:ident, $large:ident, $($tile:pat => $hopper:ident),*;)*) => {$(
+    ($($element:ty: $even:ident, $odd:ident, $large:ident, $($tile:pat => $hopper:ident),*;)*) => {$(
         impl Half for $element {
             unsafe fn ampere<'a>(
                 side: usize,
+                even: bool,
                 work: InPlace,
                 [a, b]: [Slice<'a, Self>; 2],
                 c: SliceMut<'a, Self>,
                 partials: SliceMut<'a, f32>,
             ) -> Call<'a> {
-                let kernel = if side == 64 { ampere::$small } else { ampere::$large };
+                let kernel = match side {
+                    64 if even => ampere::$even,
+                    64 => ampere::$odd,
+                    _ => ampere::$large,
+                };
                 // SAFETY: the caller's promise.
                 unsafe { kernel(work, a, b, c, partials) }
             }
@@ -114,11 +121,11 @@ macro_rules! halves {
 }
 
 halves! {
-    bf16: ampere_bf16_64, ampere_bf16_128,
+    bf16: ampere_bf16_64, ampere_bf16_64_odd, ampere_bf16_128,
         [64, 64] => hopper_bf16_64x64, [64, 128] => hopper_bf16_64x128,
         [128, 64] => hopper_bf16_128x64, [128, 192] => hopper_bf16_128x192,
         [128, 128] => hopper_bf16_128x128, _ => hopper_bf16_128x256;
-    f16: ampere_f16_64, ampere_f16_128,
+    f16: ampere_f16_64, ampere_f16_64_odd, ampere_f16_128,
         [64, 64] => hopper_f16_64x64, [64, 128] => hopper_f16_64x128,
         [128, 64] => hopper_f16_128x64, [128, 192] => hopper_f16_128x192,
         [128, 128] => hopper_f16_128x128, _ => hopper_f16_128x256;

@@ -43,6 +43,7 @@ pub trait Packed: Element<Sum = f32> + cuda_std::tensor::Element + Send {
 pub trait Half: Packed {
     unsafe fn ampere<'a>(
         side: usize,
+        even: bool,
         work: InPlace,
         operands: [Slice<'a, Self>; 2],
         c: SliceMut<'a, Self>,
@@ -74,9 +75,8 @@ impl<T: Element> Order<'_, T> {
         unsafe {
             match plan.kernel {
                 Kernel::Tiny => {
-                    let call = T::tiny(task.problem, a, b, c);
-                    let Problem { m, n, batch, .. } = task.problem;
-                    let threads = batch * m.div_ceil(tiny::ROWS) * n;
+                    let call = T::tiny(task.problem, task.tiny_team() as u32, a, b, c);
+                    let threads = task.tiny_teams() * task.tiny_team();
                     Ok(kernels.launch(Launch::over(threads).block(tiny::THREADS), call)?)
                 }
                 _ => cuda_cores::multiply(kernels, task.problem, a, b, c),
@@ -223,6 +223,7 @@ impl<T: Half> Order<'_, T> {
                 unsafe {
                     let call = T::ampere(
                         side,
+                        task.is_even(),
                         work,
                         operands,
                         self.c.slice_mut(..),

@@ -13,6 +13,8 @@ pub(super) struct Operand {
     pub access: Option<Access>,
     /// Whether the first element is at a multiple of 16 bytes.
     pub starts_aligned: bool,
+    /// Whether every line starts and ends at a multiple of two elements.
+    pub even: bool,
 }
 
 /// A batch of matrices as a tensor map describes it.
@@ -46,7 +48,12 @@ impl Lines {
 impl Operand {
     pub fn new<T>([batch, side, k]: [usize; 3], strides: Strides, address: u64) -> Self {
         let along_k = strides.column == 1;
-        let line = if along_k { strides.row } else { strides.column };
+        let (line, length) = if along_k {
+            (strides.row, k)
+        } else {
+            (strides.column, side)
+        };
+        let first = address as usize / size_of::<T>();
         let starts_aligned = address.is_multiple_of(16);
         let aligned = starts_aligned && (line | strides.batch).is_multiple_of(16 / size_of::<T>());
         Self {
@@ -54,6 +61,7 @@ impl Operand {
             strides,
             access: (along_k || strides.row == 1).then_some(Access { along_k, aligned }),
             starts_aligned,
+            even: (first | line | length | strides.batch).is_multiple_of(2),
         }
     }
 

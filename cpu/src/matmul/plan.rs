@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use gpu::matmul::{Schedule, ampere, hopper, split};
+use gpu::matmul::{Schedule, ampere, hopper, split, tiny};
 use warpsmith::{Kernels, Slice};
 
 use super::operand::{Lines, Operand};
@@ -37,7 +37,7 @@ pub struct Plan {
 pub enum Kernel {
     /// Tiles and slices as [`cuda_cores`](super::cuda_cores) chooses them.
     CudaCores,
-    /// A thread for each four elements, with no shared memory.
+    /// A few lanes for each four elements, with no shared memory.
     Tiny,
     /// A few threads for each product, which they copy whole to shared memory.
     TinyDense,
@@ -176,7 +176,7 @@ impl Task {
         match kernel {
             Kernel::CudaCores => true,
             _ if outputs == 0 || k == 0 => false,
-            Kernel::Tiny => tiny,
+            Kernel::Tiny => outputs <= MAX_JOBS && k <= MAX_TINY_K * self.tiny_team(),
             Kernel::TinyDense => {
                 let Problem { a, b, .. } = self.problem;
                 let dense = [a.row, a.column, b.row, b.column] == [k, 1, n, 1];
@@ -248,14 +248,18 @@ impl Task {
         })
     }
 
+    /// Whether A and B can be copied 4 bytes at a time.
+    pub(super) fn is_even(&self) -> bool {
+        self.a.even && self.b.even
+    }
+
     /// How many jobs the device works on at once.
     pub(super) fn workers(&self, kernel: Kernel) -> usize {
         match kernel {
-            Kernel::Ampere { side } => self.multiprocessors * (192 / side),
-            Kernel::Hopper { paired: true, .. } => self.multiprocessors.div_ceil(2),
-            Kernel::Hopper { rows, columns, .. } => {
-                self.multiprocessors * hopper::residents(rows, columns)
+            Kernel::Ampere { side } => {
+                self.multiprocessors * ampere::residents(side, self.is_even())
             }
+            Kernel::Hopper { paired: true, .. } => self.multiprocessors.div_ceil(2),
             _ => self.multiprocessors,
         }
     }
@@ -264,6 +268,21 @@ impl Task {
         let Problem { m, n, batch, .. } = self.problem;
         let [rows, columns, _] = self.tile(kernel).unwrap_or([1; 3]);
         batch * m.div_ceil(rows) * n.div_ceil(columns)
+    }
+
+    /// How many sums of [`tiny::ROWS`] elements make up the C's.
+    pub(super) fn tiny_teams(&self) -> usize {
+        let Problem { m, n, batch, .. } = self.problem;
+        batch * m.div_ceil(tiny::ROWS) * n
+    }
+
+    /// The lanes that share each: enough for one round of loads, if the device has them to spare.
+    pub(super) fn tiny_team(&self) -> usize {
+        let spare = self.multiprocessors * 512 / self.tiny_teams().max(1);
+        let wanted = self.problem.k.div_ceil(tiny::TERMS as usize);
+        wanted
+            .next_power_of_two()
+            .min(1 << spare.clamp(1, 32).ilog2())
     }
 
     /// The elements of all the C's.

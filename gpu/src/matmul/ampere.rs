@@ -2,7 +2,7 @@
 //!
 //! It reads operands of any alignment in place, so sm_90a uses it too, where packing would not pay.
 
-use cuda_std::hint::{keep_here, unroll, unroll_by};
+use cuda_std::hint::{keep_here, opaque, unroll, unroll_by};
 use cuda_std::prelude::*;
 use cuda_std::tensor::{self, Accumulator, ColumnMajor, Fragment, Layout, RowMajor, Tile, warp};
 use cuda_std::{GridConstant, Wide, async_copy, bf16};
@@ -20,9 +20,21 @@ pub const fn threads(side: usize) -> usize {
     2 * side
 }
 
-/// The shared memory of such a block: two stages, one being filled while the other is multiplied.
+/// The steps whose tiles a block holds: one is multiplied while the others are being filled.
+const STAGES: usize = 3;
+
+/// The shared memory of such a block.
 pub const fn shared_bytes(side: usize) -> usize {
-    2 * 2 * side * DEPTH * 2
+    STAGES * 2 * side * DEPTH * 2
+}
+
+/// How many such blocks a multiprocessor has the registers for.
+pub const fn residents(side: usize, even: bool) -> usize {
+    match side {
+        64 if even => 4,
+        64 => 3,
+        _ => 1,
+    }
 }
 
 /// B is held as its transpose, so that both operands are `SIDE` × k.
@@ -33,27 +45,33 @@ type Stage<T, const SIDE: usize> = [Tile<T, SIDE, DEPTH>; 2];
 /// # Safety
 ///
 /// The launch has [`threads`] and [`shared_bytes`]. The slices and `c` are the matrices that `work`
-/// describes, and `partials` has room for every slice.
+/// describes, and `partials` has room for every slice. With `EVEN`, every line of A and B starts and
+/// ends at a multiple of 4 bytes.
 #[cfg_attr(
     not(target_feature = "compute_90a"),
-    kernel(max_threads = threads(SIDE), min_blocks = 192 / SIDE, instances(
-        ampere_bf16_64 = <bf16, 64, 32>,
-        ampere_f16_64 = <f16, 64, 32>,
-        ampere_bf16_128 = <bf16, 128, 64>,
-        ampere_f16_128 = <f16, 128, 64>,
+    kernel(max_threads = threads(SIDE), min_blocks = residents(SIDE, EVEN), instances(
+        ampere_bf16_64 = <bf16, 64, 32, true>,
+        ampere_f16_64 = <f16, 64, 32, true>,
+        ampere_bf16_64_odd = <bf16, 64, 32, false>,
+        ampere_f16_64_odd = <f16, 64, 32, false>,
+        ampere_bf16_128 = <bf16, 128, 64, false>,
+        ampere_f16_128 = <f16, 128, 64, false>,
     ))
 )]
 #[cfg_attr(
     target_feature = "compute_90a",
-    kernel(max_threads = threads(SIDE), min_blocks = 192 / SIDE, instances(
-        ampere_bf16_64 = <bf16, 64, 32>,
-        ampere_f16_64 = <f16, 64, 32>,
+    kernel(max_threads = threads(SIDE), min_blocks = residents(SIDE, EVEN), instances(
+        ampere_bf16_64 = <bf16, 64, 32, true>,
+        ampere_f16_64 = <f16, 64, 32, true>,
+        ampere_bf16_64_odd = <bf16, 64, 32, false>,
+        ampere_f16_64_odd = <f16, 64, 32, false>,
     ))
 )]
 pub unsafe fn ampere<
     T: Element<Sum = f32> + tensor::Element,
     const SIDE: usize,
     const HALF: usize,
+    const EVEN: bool,
 >(
     work: GridConstant<InPlace>,
     a: &[T],
@@ -69,7 +87,7 @@ pub unsafe fn ampere<
     );
     let (row, column) = (warp / 2 * 32, warp % 2 * HALF as u32);
     let (top, left) = (job.row * SIDE as u32, job.column * SIDE as u32);
-    let operands: [Operand<T, SIDE>; 2] = [
+    let operands: [Operand<T, SIDE, EVEN>; 2] = [
         Operand::new(a, problem.a, work.a, job, top, problem.m),
         Operand::new(b, problem.b.transposed(), work.b, job, left, problem.n),
     ];
@@ -77,12 +95,13 @@ pub unsafe fn ampere<
     // SAFETY: the caller's promise; and a barrier stands between filling a stage and reading it, and
     // between reading it and filling it again.
     unsafe {
-        let stages = tensor::shared::<[Stage<T, SIDE>; 2]>();
-        for step in 0..job.steps + 1 {
+        let stages = tensor::shared::<[Stage<T, SIDE>; STAGES]>();
+        let mut next = 0;
+        for step in 0..job.steps + STAGES as u32 - 1 {
             unroll_by::<1>();
             if step < job.steps {
                 let depth = problem.k as u32 - (job.first_step + step) * DEPTH as u32;
-                let [a, b] = &stages[step as usize % 2];
+                let [a, b] = stages.get_unchecked(next);
                 let loads = [
                     operands[0].start(a, step, depth),
                     operands[1].start(b, step, depth),
@@ -90,8 +109,10 @@ pub unsafe fn ampere<
                 operands[0].finish(a, &loads[0]);
                 operands[1].finish(b, &loads[1]);
             }
-            if step > 0 {
-                let [a, b] = &stages[(step as usize + 1) % 2];
+            // The stage to fill next is the oldest.
+            next = if next == STAGES - 1 { 0 } else { next + 1 };
+            if step >= STAGES as u32 - 1 {
+                let [a, b] = stages.get_unchecked(next);
                 let fragments = laid_out!(a, work.a.along_k, ColumnMajor, |a| fragments(a, row));
                 laid_out!(b.transposed(), work.b.along_k, RowMajor, |b| {
                     for (k, a) in (0..).step_by(16).zip(&fragments) {
@@ -101,7 +122,7 @@ pub unsafe fn ampere<
                 });
             }
             async_copy::commit();
-            async_copy::wait::<0>();
+            async_copy::wait::<{ STAGES as u32 - 2 }>();
             thread::sync_threads();
         }
         let staging = stages[0][0].pointer(0, 0).cast::<f32>();
@@ -136,23 +157,19 @@ unsafe fn fragments<T: tensor::Element, L: Layout, const SIDE: usize>(
     fragments
 }
 
-/// One thread's share of an operand's tiles: eight elements at the same place in each of four lines.
-struct Operand<'a, T, const SIDE: usize> {
+/// An operand of one job.
+struct Operand<'a, T, const SIDE: usize, const EVEN: bool> {
     slice: &'a [T],
     access: Access,
-    /// The thread's first line and its place, and the lines from each of its runs to the next.
-    line: u32,
-    place: u32,
-    gap: u32,
-    /// Where its first run of the first step starts.
-    first: usize,
+    /// Where the first step's tile starts.
+    corner: usize,
     /// Between lines.
     stride: usize,
     /// How many rows the matrix has from the tile's first on.
     rows: u32,
 }
 
-impl<'a, T: tensor::Element, const SIDE: usize> Operand<'a, T, SIDE> {
+impl<'a, T: tensor::Element, const SIDE: usize, const EVEN: bool> Operand<'a, T, SIDE, EVEN> {
     #[inline(always)]
     fn new(
         slice: &'a [T],
@@ -162,80 +179,120 @@ impl<'a, T: tensor::Element, const SIDE: usize> Operand<'a, T, SIDE> {
         top: u32,
         rows: usize,
     ) -> Self {
-        let (per_line, stride) = match access.along_k {
-            true => ((DEPTH / 8).ilog2(), strides.row),
-            false => ((SIDE / 8).ilog2(), strides.column),
-        };
-        let thread = thread::thread_idx_x();
-        let (line, place) = (thread >> per_line, thread % (1 << per_line) * 8);
-        let corner = strides.offset(
-            job.batch as usize,
-            top as usize,
-            job.first_step as usize * DEPTH,
-        );
+        let first_term = job.first_step as usize * DEPTH;
         Self {
             slice,
             access,
-            line,
-            place,
-            gap: threads(SIDE) as u32 >> per_line,
-            first: corner + line as usize * stride + place as usize,
-            stride,
+            corner: strides.offset(job.batch as usize, top as usize, first_term),
+            stride: if access.along_k {
+                strides.row
+            } else {
+                strides.column
+            },
             rows: rows as u32 - top,
         }
     }
 
-    /// Where a run goes. Runs are whole eights of lines apart, so the swizzle moves all alike.
+    /// A thread takes a run of `RUN` elements at one place in several lines of a tile. These are its
+    /// first line, that place, and the lines from each of its runs to the next.
     #[inline(always)]
-    fn target(&self, tile: &Tile<T, SIDE, DEPTH>, run: u32) -> *mut T {
-        let first = match self.access.along_k {
-            true => tile.pointer(self.line, self.place),
-            false => tile
-                .with_layout::<ColumnMajor>()
-                .pointer(self.place, self.line),
+    fn share<const RUN: usize>(&self) -> [u32; 3] {
+        let per_line = (if self.access.along_k { DEPTH } else { SIDE } / RUN).ilog2();
+        let thread = thread::thread_idx_x() % threads(SIDE) as u32;
+        [
+            thread >> per_line,
+            thread % (1 << per_line) * RUN as u32,
+            threads(SIDE) as u32 >> per_line,
+        ]
+    }
+
+    /// Where this thread's runs of a step are, when `depth` terms of k are left.
+    #[inline(always)]
+    fn source<const RUN: usize>(&self, step: u32, depth: u32) -> Place {
+        let [line, place, gap] = self.share::<RUN>();
+        let (lines, length, advance) = match self.access.along_k {
+            true => (self.rows, depth, DEPTH),
+            false => (depth, self.rows, DEPTH * self.stride),
         };
-        first.wrapping_byte_add((run * self.gap) as usize * Tile::<T, SIDE, DEPTH>::SWIZZLE)
+        let own = line as usize * self.stride + place as usize;
+        Place {
+            first: self.corner + own + step as usize * advance,
+            step: keep_here(gap as usize * self.stride),
+            runs: (lines.saturating_sub(line) + gap - 1) >> gap.trailing_zeros(),
+            count: length.saturating_sub(place).min(RUN as u32),
+        }
+    }
+
+    /// Where a run goes. The swizzle moves runs alike that are whole eights of lines apart.
+    #[inline(always)]
+    fn target<const RUN: usize>(&self, tile: &Tile<T, SIDE, DEPTH>, run: u32) -> *mut T {
+        let [line, place, gap] = self.share::<RUN>();
+        let (line, eights) = (line + run * gap % 8, run * gap / 8);
+        let first = match self.access.along_k {
+            true => tile.pointer(line, place),
+            false => tile.with_layout::<ColumnMajor>().pointer(place, line),
+        };
+        first.wrapping_byte_add(8 * eights as usize * Tile::<T, SIDE, DEPTH>::SWIZZLE)
     }
 
     /// Starts to fill a step's tile, when `depth` terms of k are left.
     #[inline(always)]
     unsafe fn start(&self, tile: &Tile<T, SIDE, DEPTH>, step: u32, depth: u32) -> Runs<'a, 4> {
-        let (lines, length, advance) = match self.access.along_k {
-            true => (self.rows, depth, DEPTH),
-            false => (depth, self.rows, DEPTH * self.stride),
-        };
-        let mut place = Place {
-            first: self.first + step as usize * advance,
-            step: keep_here(self.gap as usize * self.stride),
-            runs: (lines.saturating_sub(self.line) + self.gap - 1) >> self.gap.trailing_zeros(),
-            count: length.saturating_sub(self.place).min(8),
-        };
+        let mut place = self.source::<8>(step, depth);
         // SAFETY: only elements inside the matrix are counted, and the targets are this thread's.
         unsafe {
             if self.access.aligned {
-                for run in 0..4 {
-                    unroll();
-                    let source = self
-                        .slice
-                        .as_ptr()
-                        .wrapping_add(place.first + run as usize * place.step);
-                    let count = if run < place.runs { place.count } else { 0 };
-                    async_copy::start_partial::<T, 8>(self.target(tile, run), source, count);
-                }
+                self.copy::<8>(tile, place);
+            } else if EVEN {
+                self.copy::<2>(tile, self.source::<2>(step, depth));
+            }
+            if self.is_copied() {
                 place.runs = 0;
             }
             Runs::start(self.slice, place)
         }
     }
 
+    /// Whether the runs go straight to the tile, and not through registers.
+    #[inline(always)]
+    fn is_copied(&self) -> bool {
+        EVEN || self.access.aligned
+    }
+
+    #[inline(always)]
+    unsafe fn copy<const RUN: usize>(&self, tile: &Tile<T, SIDE, DEPTH>, place: Place) {
+        let mut at = self.slice.as_ptr().addr() + place.first * size_of::<T>();
+        let runs = if place.count > 0 { place.runs } else { 0 };
+        for run in 0..32 / RUN as u32 {
+            unroll();
+            let (target, source) = (
+                self.target::<RUN>(tile, run),
+                self.slice.as_ptr().with_addr(at),
+            );
+            // SAFETY: the caller's promise; and even lines hold whole pairs.
+            unsafe {
+                match (RUN, run < runs) {
+                    (2, true) => async_copy::start::<T, RUN>(target, source),
+                    (2, false) => target.cast::<u32>().write(0),
+                    (_, inside) => {
+                        let count = if inside { place.count } else { 0 };
+                        async_copy::start_partial::<T, RUN>(target, source, count);
+                    }
+                }
+            }
+            at = opaque(at + place.step * size_of::<T>());
+        }
+    }
+
     /// Puts into the tile what could not be copied there directly.
     #[inline(always)]
     unsafe fn finish(&self, tile: &Tile<T, SIDE, DEPTH>, runs: &Runs<4>) {
-        if !self.access.aligned {
+        if !self.is_copied() {
             for run in 0..4 {
                 unroll();
+                let target = self.target::<8>(tile, run).cast();
                 // SAFETY: the target is aligned, and this thread's.
-                unsafe { Wide::store(self.target(tile, run).cast(), runs.finish(run as usize)) };
+                unsafe { Wide::store(target, runs.finish(run as usize)) };
             }
         }
     }

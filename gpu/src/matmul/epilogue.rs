@@ -26,6 +26,22 @@ pub(super) const fn staging(n: usize) -> usize {
 #[repr(C, align(8))]
 pub(super) struct Neighbours<T>(pub [T; 2]);
 
+/// Stores two elements of 16 or 32 bits with one instruction.
+///
+/// # Safety
+///
+/// The place is aligned to the size of both, and can be written.
+#[inline(always)]
+unsafe fn store_pair<T: Element>(place: *mut T, pair: [T; 2]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytemuck::try_cast::<_, u32>(pair) {
+            Ok(word) => place.cast::<u32>().write(word),
+            Err(_) => place.cast::<Neighbours<T>>().write(Neighbours(pair)),
+        }
+    }
+}
+
 /// Where a kernel's sums go: to C, or from a job that is one of several slices to the [`partials`].
 #[derive(Clone, Copy)]
 pub(super) struct Destination<'a, T> {
@@ -92,12 +108,14 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
                 alpha: alpha as f32,
                 beta: beta as f32,
             };
-            let paired =
-                ((start.addr() / 4) | strides.row).is_multiple_of(2) && columns >= N as u32;
-            if const { size_of::<T>() == 2 } {
-                patch.write_staged(sums, strides.row, staging);
-            } else if strides.column == 1 && paired && patch.beta == 0.0 {
+            let ends =
+                (start.addr() / size_of::<T>()) | strides.row | columns.min(N as u32) as usize;
+            // Pairs of 16 bits fill half a sector, which pays only where staging would be all the work.
+            let by_pairs = size_of::<T>() == 4 || N <= 32;
+            if by_pairs && strides.column == 1 && ends.is_multiple_of(2) && patch.beta == 0.0 {
                 patch.write_pairs(sums, strides.row);
+            } else if const { size_of::<T>() == 2 } {
+                patch.write_staged(sums, strides.row, staging);
             } else {
                 patch.write_each(sums, [strides.row, strides.column]);
             }
@@ -106,7 +124,7 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
 }
 
 impl<T: Element<Sum = f32>> Patch<T> {
-    /// For `f32`s in whole rows of aligned pairs. Four lanes fill a sector of memory.
+    /// For rows of aligned pairs.
     #[inline(always)]
     unsafe fn write_pairs<const N: usize>(&self, sums: &Accumulator<N>, stride: usize) {
         for half in 0..2 {
@@ -119,13 +137,12 @@ impl<T: Element<Sum = f32>> Patch<T> {
                 unroll();
                 let pair = [0, 1]
                     .map(|at| T::narrow(self.alpha * sums.values()[4 * block + 2 * half + at]));
-                // SAFETY: both elements are in C, and aligned.
-                unsafe {
-                    let place = self
-                        .start
-                        .add(row as usize * stride + column as usize)
-                        .add(8 * block);
-                    place.cast::<Neighbours<T>>().write(Neighbours(pair));
+                if 8 * (block as i32) < self.columns as i32 - column as i32 {
+                    // SAFETY: both elements are in C, and aligned.
+                    unsafe {
+                        let place = self.start.add(row as usize * stride + column as usize);
+                        store_pair(place.add(8 * block), pair);
+                    }
                 }
             }
         }

@@ -35,6 +35,9 @@ pub struct Work {
 /// The bytes of k in one step: a whole line of a swizzled tile.
 pub const STEP_BYTES: usize = 128;
 
+/// The most shared memory that a block can have.
+const MAX_SHARED_BYTES: usize = 227 << 10;
+
 /// The threads in a block whose tiles are `m` × `n`. Only a whole warpgroup can give registers away.
 pub const fn threads(m: usize, n: usize) -> usize {
     2 * m + if n > 128 { 128 } else { 32 }
@@ -42,12 +45,12 @@ pub const fn threads(m: usize, n: usize) -> usize {
 
 /// The shared memory of a block whose tiles are `m` × `n`.
 pub const fn shared_bytes(m: usize, n: usize) -> usize {
-    stages(m, n) * (m + n) * STEP_BYTES + 1024 + m / 16 * staging_bytes(n)
+    stages(m, n) * (m + n) * STEP_BYTES + extra_bytes(m, n)
 }
 
-/// How many blocks a multiprocessor runs at once.
-pub const fn residents(m: usize, n: usize) -> usize {
-    if m + n > 128 { 1 } else { 2 }
+/// The shared memory beside the stages: the ring's barriers, and each warp's staging area.
+const fn extra_bytes(m: usize, n: usize) -> usize {
+    1024 + m / 16 * staging_bytes(n)
 }
 
 /// The blocks in a cluster, of which the grid is a multiple.
@@ -66,12 +69,7 @@ const fn staging_bytes(n: usize) -> usize {
 
 /// As many as fit.
 const fn stages(m: usize, n: usize) -> usize {
-    let bytes = if residents(m, n) == 1 {
-        192 << 10
-    } else {
-        96 << 10
-    };
-    bytes / STEP_BYTES / (m + n)
+    (MAX_SHARED_BYTES - extra_bytes(m, n)) / STEP_BYTES / (m + n)
 }
 
 /// An element, and the layouts that its operands may have beside those whose lines run along k.
@@ -109,7 +107,7 @@ struct Stage<T, const M: usize, const N: usize, const K: usize> {
 ///
 /// The launch has [`threads`] and [`shared_bytes`]. The maps and `c` are the matrices that `work`
 /// describes, `c_map` only if it is `mapped`, and `partials` has room for every slice.
-#[kernel(max_threads = threads(M, N), min_blocks = residents(M, N), cluster = cluster(N), instances(
+#[kernel(max_threads = threads(M, N), min_blocks = 1, cluster = cluster(N), instances(
     hopper_bf16_128x256 = <bf16, 128, 256, { stages(128, 256) }>,
     hopper_bf16_128x192 = <bf16, 128, 192, { stages(128, 192) }>,
     hopper_f16_128x192 = <f16, 128, 192, { stages(128, 192) }>,
@@ -156,7 +154,7 @@ pub unsafe fn halves<
 /// # Safety
 ///
 /// As for [`halves`].
-#[kernel(max_threads = threads(M, N), min_blocks = residents(M, N), cluster = cluster(N), instances(
+#[kernel(max_threads = threads(M, N), min_blocks = 1, cluster = cluster(N), instances(
     hopper_tf32_128x256 = <128, 256, { stages(128, 256) }>,
     hopper_tf32_64x128 = <64, 128, { stages(64, 128) }>,
 ))]
@@ -200,6 +198,8 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
     const WARPS: u32 = M as u32 / 16;
     /// Whether the sums need more than an even share of the registers.
     const WIDE: bool = N > 128;
+    /// Whether a step takes the tensor cores so little time that each branch in it counts.
+    const SMALL: bool = M * N < 128 * 128;
     const CAN_PAIR: bool = cluster(N) > 1;
 
     /// The rows of a job's tile, and the first of them that is this block's.
@@ -267,24 +267,30 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
             overlap::wait_for_previous();
             for job in jobs(work) {
                 let batch = job.batch;
-                for step in job.first_step..job.first_step + job.steps {
-                    unroll_by::<1>();
-                    let (stage, full) = stages.acquire();
-                    full.arrive_expecting(size_of_val(stage));
-                    let (row, column) = (job.row * rows + top, step * K as u32);
-                    laid_out!(&stage.a, work.a_by_rows, T::OtherLeft, |tile| {
-                        tile.load(a, Origin { batch, row, column }, full)
-                    });
-                    let (row, column) = (step * K as u32, job.column * N as u32);
-                    let origin = Origin { batch, row, column };
-                    laid_out!(&stage.b, work.b_by_columns, T::OtherRight, |tile| {
-                        if const { Self::CAN_PAIR } && work.paired {
-                            tile.load_together(b, origin, full, 2)
-                        } else {
-                            tile.load(b, origin, full)
+                Self::with_layouts(
+                    work,
+                    #[inline(always)]
+                    |[a_by_rows, b_by_columns]| {
+                        for step in job.first_step..job.first_step + job.steps {
+                            unroll_by::<1>();
+                            let (stage, full) = stages.acquire();
+                            full.arrive_expecting(size_of_val(stage));
+                            let (row, column) = (job.row * rows + top, step * K as u32);
+                            laid_out!(&stage.a, a_by_rows, T::OtherLeft, |tile| {
+                                tile.load(a, Origin { batch, row, column }, full)
+                            });
+                            let (row, column) = (step * K as u32, job.column * N as u32);
+                            let origin = Origin { batch, row, column };
+                            laid_out!(&stage.b, b_by_columns, T::OtherRight, |tile| {
+                                if const { Self::CAN_PAIR } && work.paired {
+                                    tile.load_together(b, origin, full, 2)
+                                } else {
+                                    tile.load(b, origin, full)
+                                }
+                            });
                         }
-                    });
-                }
+                    },
+                );
             }
             if Self::CAN_PAIR && work.paired {
                 stages.finish();
@@ -292,31 +298,49 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         }
     }
 
+    /// Calls `body` with the work's `a_by_rows` and `b_by_columns`: for a small tile, as constants.
+    #[inline(always)]
+    fn with_layouts(work: &Work, mut body: impl FnMut([bool; 2])) {
+        match [work.a_by_rows, work.b_by_columns] {
+            layouts if !Self::SMALL => body(layouts),
+            [false, false] => body([false, false]),
+            [false, true] => body([false, true]),
+            [true, false] => body([true, false]),
+            [true, true] => body([true, true]),
+        }
+    }
+
     /// Forms this warp's sums for a job, and calls `meanwhile` during each step.
     #[inline(always)]
     unsafe fn multiply(&mut self, job: Job, mut meanwhile: impl FnMut()) {
-        let (work, sums) = (self.work, &mut self.sums);
-        // SAFETY: all four warps make the same steps, and release a stage after its round's wait.
-        unsafe {
-            for step in 0..job.steps {
-                unroll_by::<1>();
-                let stage = self.stages.acquire();
-                laid_out!(&stage.a, work.a_by_rows, T::OtherLeft, |a| {
-                    laid_out!(&stage.b, work.b_by_columns, T::OtherRight, |b| {
-                        warpgroup::begin(sums);
-                        warpgroup::multiply(sums, a.band::<64>(self.warp / 4), b, step > 0);
-                        warpgroup::commit();
-                    })
-                });
-                warpgroup::wait::<1>();
-                if step > 0 {
-                    self.stages.release();
+        let (sums, band) = (&mut self.sums, self.warp / 4 % (Self::WARPS / 4));
+        Self::with_layouts(
+            self.work,
+            #[inline(always)]
+            // SAFETY: all four warps make the same steps, and release a stage after its round's wait.
+            |[a_by_rows, b_by_columns]| unsafe {
+                // With a path round the loop, `ptxas` would make each product wait for the last.
+                core::hint::assert_unchecked(job.steps > 0);
+                for step in 0..job.steps {
+                    unroll_by::<1>();
+                    let stage = self.stages.acquire();
+                    laid_out!(&stage.a, a_by_rows, T::OtherLeft, |a| {
+                        laid_out!(&stage.b, b_by_columns, T::OtherRight, |b| {
+                            warpgroup::begin(sums);
+                            warpgroup::multiply(sums, a.band::<64>(band), b, step > 0);
+                            warpgroup::commit();
+                        })
+                    });
+                    warpgroup::wait::<1>();
+                    if step > 0 {
+                        self.stages.release();
+                    }
+                    meanwhile();
                 }
-                meanwhile();
-            }
-            warpgroup::finish(sums);
-            self.stages.release();
-        }
+                warpgroup::finish(sums);
+                self.stages.release();
+            },
+        );
     }
 
     /// Does every job, and stores its sums during the next.
@@ -337,7 +361,11 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
                 self.multiply(
                     job,
                     #[inline(always)]
-                    || outbox.send(),
+                    || {
+                        if !Self::SMALL {
+                            outbox.send()
+                        }
+                    },
                 );
                 if alpha != 1.0 {
                     self.sums.update(|_, sum| alpha * sum);
@@ -345,6 +373,9 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
                 let (row, column) = (job.row * rows + top + 16 * self.warp, job.column * N as u32);
                 let batch = job.batch;
                 outbox.post(&self.sums, Origin { batch, row, column });
+                if Self::SMALL {
+                    outbox.flush();
+                }
             }
             outbox.finish();
         }

@@ -1,5 +1,6 @@
 //! Products so small that waiting for their bytes is all the work.
 
+use cuda_std::collective::warp;
 use cuda_std::hint::{unroll, unroll_by};
 use cuda_std::prelude::*;
 use cuda_std::{Wide, async_copy, bf16};
@@ -14,21 +15,24 @@ pub const ROWS: usize = 4;
 /// The threads in a block of [`tiny`].
 pub const THREADS: usize = 128;
 
-/// Any products, with a thread for each column of each [`ROWS`] rows of C.
+/// The terms whose loads a thread of [`tiny`] has in flight together.
+pub const TERMS: u32 = 8;
+
+/// Any products, with `team` adjacent lanes for each column of each [`ROWS`] rows of C. They take its
+/// terms in turn.
 ///
-/// Neighbouring threads read the same elements of A, which the L1 cache serves, and no thread waits
-/// for another.
+/// Neighbouring teams read the same elements of A, which the L1 cache serves, and no team waits for
+/// another.
 ///
 /// # Safety
 ///
-/// The slices and `c` are the matrices that `problem` describes. k and the elements in C are below 2^31.
+/// The slices and `c` are the matrices that `problem` describes. k and the threads are below 2^31.
 #[kernel(max_threads = THREADS, min_blocks = 4, instances(
     tiny_f32 = <f32>, tiny_f64 = <f64>, tiny_f16 = <f16>, tiny_bf16 = <bf16>,
 ))]
-pub unsafe fn tiny<T: Element>(problem: Problem, a: &[T], b: &[T], c: *mut T) {
-    /// The terms whose loads are in flight together.
-    const TERMS: u32 = 8;
-    let (rest, column) = divide(thread::index_1d(), problem.n as u32);
+pub unsafe fn tiny<T: Element>(problem: Problem, team: u32, a: &[T], b: &[T], c: *mut T) {
+    let member = thread::index_1d() & (team - 1);
+    let (rest, column) = divide(thread::index_1d() >> team.ilog2(), problem.n as u32);
     let (matrix, band) = divide(rest, problem.m.div_ceil(ROWS) as u32);
     let (matrix, top, column) = (matrix as usize, band as usize * ROWS, column as usize);
     if matrix >= problem.batch {
@@ -42,13 +46,13 @@ pub unsafe fn tiny<T: Element>(problem: Problem, a: &[T], b: &[T], c: *mut T) {
     };
     let rows: [_; ROWS] = core::array::from_fn(|index| a.as_ptr().wrapping_add(row(index)));
     let right = b.as_ptr().wrapping_add(problem.b.offset(matrix, 0, column));
-    let (mut sums, mut first) = ([T::Sum::from_f64(0.0); ROWS], 0);
+    let (mut sums, mut first) = ([T::Sum::from_f64(0.0); ROWS], member);
     while first < problem.k as u32 {
         unroll_by::<1>();
         let mut terms = [([T::zeroed(); ROWS], T::zeroed()); TERMS as usize];
-        for (k, term) in (first..).zip(&mut terms) {
+        for (index, term) in (0..).zip(&mut terms) {
             unroll();
-            let k = k.min(problem.k as u32 - 1) as usize;
+            let k = (first + index * team).min(problem.k as u32 - 1) as usize;
             // SAFETY: the caller's promise.
             *term = unsafe {
                 (
@@ -57,17 +61,24 @@ pub unsafe fn tiny<T: Element>(problem: Problem, a: &[T], b: &[T], c: *mut T) {
                 )
             };
         }
-        for (k, (left, right)) in (first..).zip(terms) {
+        for (index, (left, right)) in (0..).zip(terms) {
             unroll();
             let added =
                 core::array::from_fn(|row| left[row].widen().mul_add(right.widen(), sums[row]));
-            sums = if k < problem.k as u32 { added } else { sums };
+            sums = if first + index * team < problem.k as u32 {
+                added
+            } else {
+                sums
+            };
         }
-        first += TERMS;
+        first += TERMS * team;
     }
+    let sums = warp::reduce_segments(team, sums, |a, b| {
+        core::array::from_fn(|row| a[row] + b[row])
+    });
     for (row, sum) in (top..).zip(sums) {
         unroll();
-        if row < problem.m {
+        if member == 0 && row < problem.m {
             let sum = T::Sum::from_f64(problem.alpha) * sum;
             // SAFETY: the element is in C, and is this thread's.
             unsafe { Output::new(&problem, c).write(matrix, row, column, sum) };

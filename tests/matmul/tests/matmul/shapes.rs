@@ -43,6 +43,24 @@ fn unaligned_f16_in_each_transposition() -> Result<()> {
     transpositions::<f16>(Storage::crooked, is_hopper)
 }
 
+/// Such lines are copied a pair of elements at a time, through more steps than there are stages.
+#[test]
+fn even_bf16_in_each_transposition() -> Result<()> {
+    let kernels = open()?;
+    let is_ampere = |plan: &Plan| matches!(plan.kernel, Kernel::Ampere { .. });
+    for [a, b] in TRANSPOSITIONS {
+        let storage = [a, b, false].map(|transposed| Storage {
+            transposed,
+            offset: 2,
+            ..Storage::default()
+        });
+        let case = Case::new([2, 70, 34, 262], storage).scaled(2.0, a.into());
+        let plans = case.check::<bf16>(&kernels, |product| product, is_ampere)?;
+        assert_eq!(plans.is_empty(), !kernels.contains("ampere_bf16_64"));
+    }
+    Ok(())
+}
+
 #[test]
 fn aligned_f32_in_each_transposition() -> Result<()> {
     transpositions::<f32>(Storage::aligned, is_split)

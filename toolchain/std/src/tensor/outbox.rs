@@ -97,8 +97,9 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
         wait_for_stores::<0>();
     }
 
+    /// Starts to store all that is left.
     #[inline(always)]
-    fn flush(&mut self) {
+    pub fn flush(&mut self) {
         while self.unsent > 0 {
             unroll_by::<1>();
             self.send();

@@ -172,9 +172,27 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         let (line, place) = L::orient(row, column);
         let (panel, eight_lines) = (Self::LINES * Self::SWIZZLE, 8 * Self::SWIZZLE);
         let swizzle = 8 - Self::SWIZZLE.ilog2();
+        let (high, within) = (
+            eight_lines as u32 >> 4 | swizzle << 30,
+            (panel as u32 >> 4) << 16 | Self::offset(line, place) >> 4,
+        );
+        // LLVM would do this in 64 bits, which doubles the chain of instructions before a product.
         // In a cluster, an address also has the block's rank in its upper bits.
-        let start = (address_of(self) >> 4 & 0x3fff) | (panel as u32 >> 4) << 16;
-        let low = start + (Self::offset(line, place) >> 4);
-        u64::from(low) | u64::from(eight_lines as u32 >> 4 | swizzle << 30) << 32
+        on_device!(uses(high, within) {
+            let (start, descriptor): (u32, _);
+            // SAFETY: only arithmetic.
+            unsafe {
+                core::arch::asm!(
+                    "and.b32 {0}, {1}, 0x3fff0;", "shr.u32 {0}, {0}, 4;",
+                    out(reg32) start, in(reg32) address_of(self), options(pure, nomem, nostack)
+                );
+                core::arch::asm!(
+                    "mov.b64 {}, {{{}, {}}};",
+                    out(reg64) descriptor, in(reg32) start + within, in(reg32) high,
+                    options(pure, nomem, nostack)
+                );
+            }
+            descriptor
+        })
     }
 }
