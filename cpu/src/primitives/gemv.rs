@@ -12,6 +12,12 @@ use crate::{Result, expect_len};
 const RUNS_PER_THREAD: usize = 4;
 /// A slice gives each thread at least this many rounds of loads, or it would not pay for its wait.
 const SLICE_ROUNDS: usize = 4;
+/// Rows of up to so many elements go through shared memory, if the matrix is large.
+const MAX_SHORT_ROW: usize = 400;
+/// About how many of their elements a block takes. The most blocks that fit then fill shared memory.
+const SHORT_STRETCH: usize = 1536;
+/// A thread of the transposed product takes at least so many rows, if there are that many.
+const LEAST_ROWS: usize = 4;
 
 /// Queues `y = a · x`, for an `a` of this shape.
 pub fn gemv<'a>(
@@ -27,6 +33,15 @@ pub fn gemv<'a>(
     expect_len("y", y.len(), &[rows])?;
     if rows == 0 {
         return Ok(());
+    }
+    if columns <= MAX_SHORT_ROW && a.len() >= 64 * threads_to_fill(kernels) {
+        let team = (columns / 8).next_power_of_two().clamp(4, 32);
+        let at_once = 4 * 32 / team;
+        let rows_each = (SHORT_STRETCH / (at_once * columns)).max(1) * at_once;
+        let launch = Launch::new(rows.div_ceil(rows_each), 32);
+        let launch = launch.shared_bytes((rows_each * columns + 3) * size_of::<f32>());
+        let call = kernel::short_gemv(a, x, team as u32, rows_each as u16, y);
+        return Ok(kernels.launch(launch, call)?);
     }
     let (quads, runs) = (rows / BAND * 4 + (rows % BAND).min(4), columns / 4);
     // One wave of threads, if that many teams are too few to fill the device.
@@ -47,7 +62,7 @@ pub fn gemv<'a>(
             true => kernel::gemv_streamed(a, x, team as u32, slices, relay, y),
             false => kernel::gemv_cached(a, x, team as u32, slices, relay, y),
         };
-        kernels.launch(launch_teams(teams, team), call)
+        kernels.launch(together(launch_teams(teams, team), slices), call)
     })
 }
 
@@ -68,33 +83,35 @@ pub fn gemv_transposed<'a>(
     }
     // Wide strips suit memory, but narrow ones need fewer slices, which a small matrix waits for.
     let (threads, least) = match a.len() >> 20 {
-        0 => (MAX_THREADS / 2, 4),
-        1..=16 => (MAX_THREADS / 2, 8),
+        0 => (MAX_THREADS / 2, 8),
+        1..=16 => (MAX_THREADS / 2, 32),
         _ => (MAX_THREADS, 32),
     };
+    let resident = kernels.device().properties().multiprocessors * MAX_THREADS;
     let runs = columns.div_ceil(4).next_power_of_two();
-    let enough = 1 << (runs * threads / threads_to_fill(kernels)).max(1).ilog2();
+    let enough = 1 << (runs * threads / resident).max(1).ilog2();
     let width = enough.clamp(least, 32).min(runs);
-    let rounds = (rows * runs / threads_to_fill(kernels)).clamp(1, 64);
-    let height = (threads / width).min(
-        rows.div_ceil(rounds.max(ROWS_IN_FLIGHT))
-            .next_power_of_two(),
-    );
+    let rows_each = (rows * runs / resident).clamp(LEAST_ROWS, 4 * ROWS_IN_FLIGHT);
+    let height = (threads / width).min(rows.div_ceil(rows_each).next_power_of_two());
     let width = threads / height;
     let strips = columns.div_ceil(4 * width);
-    let slices = slices(
-        rows,
-        threads_to_fill(kernels) / (threads * strips),
-        height * ROWS_IN_FLIGHT * SLICE_ROUNDS,
-    );
+    let slices = slices(rows, resident / (threads * strips), height * ROWS_IN_FLIGHT);
     let blocks = strips * slices.count as usize;
     let slots = if slices.count > 1 { blocks * width } else { 0 };
     with_relay::<Sums>(kernels, slots, |relay| {
         kernels.launch(
-            Launch::new(blocks, (width, height)),
+            together(Launch::new(blocks, (width, height)), slices),
             kernel::gemv_transposed(a, x, slices, relay, y),
         )
     })
+}
+
+/// Blocks that share a sum wait for one another, so they must all run at once.
+fn together(launch: Launch, slices: Slices) -> Launch {
+    match slices.count {
+        1 => launch,
+        _ => launch.cooperative(),
+    }
 }
 
 /// Cuts a sum of `terms` into at most `wanted` slices, each a multiple of `unit`.

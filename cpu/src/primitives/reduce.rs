@@ -8,7 +8,7 @@ use super::{Number, with_relay};
 use crate::{Result, expect_len};
 
 /// Enough to fill any device. The last block reads a result from each.
-const MAX_BLOCKS: usize = 256;
+const MAX_BLOCKS: usize = 512;
 
 /// Declares a reduction whose blocks hand each other a `$partial`.
 macro_rules! reductions {
@@ -23,8 +23,8 @@ macro_rules! reductions {
             expect_len("result", result.len(), &[1])?;
             let blocks = blocks(input.len());
             with_relay::<$partial>(kernels, blocks, |relay| {
-kernels.launch(Launch::new(blocks, THREADS), T::$instance(input, relay, result))
-})
+                kernels.launch(Launch::new(blocks, THREADS), T::$instance(input, relay, result))
+            })
         }
     )*};
 }

@@ -1,8 +1,6 @@
 //! Softmax and layer norm over the rows of a matrix.
 
-use gpu::primitives::rows::{
-    self as kernel, HELD, LONG_THREADS, MAX_THREADS, Parts, SHORT_RUNS, STAGES,
-};
+use gpu::primitives::rows::{self as kernel, HELD, LONG_THREADS, MAX_THREADS, Parts, STAGES};
 use half::bf16;
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
@@ -10,6 +8,8 @@ use self::instances::Instances;
 use super::{block_size, launch_teams, team_size, threads_to_fill, with_relay};
 use crate::{Result, expect_len};
 
+/// The most runs in a row whose threads hold four each.
+const SHORT_RUNS: usize = 4 * MAX_THREADS / 2;
 /// With longer rows, only one block would fit on a multiprocessor.
 const WHOLE_ROW_BYTES: usize = 112 << 10;
 /// More than the static shared memory of any of the kernels.
@@ -60,8 +60,15 @@ pub fn layer_norm<'a, T: Real>(
 
 /// How the rows are given to threads.
 pub enum Plan {
-    Short { launch: Launch, team: u32 },
-    Whole { launch: Launch, team: u32 },
+    Short {
+        launch: Launch,
+        team: u32,
+        held: usize,
+    },
+    Whole {
+        launch: Launch,
+        team: u32,
+    },
     Long(Long),
 }
 
@@ -129,15 +136,25 @@ impl Plan {
             .fold(output.as_slice().address(), |bits, input| {
                 bits | input.address()
             });
-        if addresses.is_multiple_of(16)
-            && columns.is_multiple_of(run)
-            && runs <= SHORT_RUNS * MAX_THREADS / 2
-        {
-            let team = team_size(runs, SHORT_RUNS)
-                .min(runs.div_ceil(SHORT_RUNS).max(2).next_power_of_two());
+        // Rows in shared memory would leave the L1 cache no room for weights as large as these.
+        let has_wide_weights = inputs.len() > 1 && size_of::<T>() == 4;
+        let longest_short = if has_wide_weights {
+            8 * MAX_THREADS
+        } else {
+            SHORT_RUNS
+        };
+        if addresses.is_multiple_of(16) && columns.is_multiple_of(run) && runs <= longest_short {
+            // With two runs each, a small matrix gets more threads and a narrow one wider loads.
+            let held = match runs {
+                _ if runs > SHORT_RUNS => 8,
+                _ if columns <= 64 || rows * runs <= 2 * filling => 2,
+                _ => 4,
+            };
+            let team = team_size(runs, held).min(runs.div_ceil(held).max(2).next_power_of_two());
             return Ok(Some(Self::Short {
                 launch: launch_teams(rows, team),
                 team: team as u32,
+                held,
             }));
         }
         let room = kernels.device().properties().max_shared_memory - STATIC_BYTES;
@@ -181,10 +198,16 @@ mod instances {
 
 /// Launches the kernel that a plan asks for.
 macro_rules! launch_plan {
-    ($kernels:ident, $plan:ident, $short:ident, $whole:ident, $long:ident, ($($arg:ident),*), $output:ident) => {
+    (
+        $kernels:ident, $plan:ident, [$($held:pat => $short:ident),*], $whole:ident, $long:ident,
+        ($($arg:ident),*), $output:ident
+    ) => {
         match $plan {
-            Plan::Short { launch, team } => {
-                Ok($kernels.launch(launch, kernel::$short($($arg,)* team, $output))?)
+            Plan::Short { launch, team, held } => {
+                let short = match held {
+                    $($held => kernel::$short,)*
+                };
+                Ok($kernels.launch(launch, short($($arg,)* team, $output))?)
             }
             Plan::Whole { launch, team } => {
                 Ok($kernels.launch(launch, kernel::$whole($($arg,)* team, $output))?)
@@ -198,15 +221,15 @@ macro_rules! launch_plan {
                 let (launch, parts) = long.cut(resident.max(1));
                 let slots = long.shape[0] * parts.per_row as usize;
                 with_relay::<[f32; 3]>($kernels, slots, |relay| {
-$kernels.launch(launch, kernel::$long($($arg,)* parts, relay, $output))
-})
+                    $kernels.launch(launch, kernel::$long($($arg,)* parts, relay, $output))
+                })
             }
         }
     };
 }
 
 macro_rules! reals {
-    ($($ty:ty: [$($softmax:ident),*] [$($norm:ident),*];)*) => {$(
+    ($($ty:ty: [$($softmax:tt),*] [$($norm:tt),*];)*) => {$(
         impl Real for $ty {}
 
         impl Instances for $ty {
@@ -234,8 +257,18 @@ macro_rules! reals {
 }
 
 reals! {
-    f32: [short_softmax_f32, softmax_f32, long_softmax_f32]
-        [short_layer_norm_f32, layer_norm_f32, long_layer_norm_f32];
-    bf16: [short_softmax_bf16, softmax_bf16, long_softmax_bf16]
-        [short_layer_norm_bf16, layer_norm_bf16, long_layer_norm_bf16];
+    f32:
+        [[2 => short_softmax_f32_2, _ => short_softmax_f32_4], softmax_f32, long_softmax_f32]
+        [
+            [2 => short_layer_norm_f32_2, 4 => short_layer_norm_f32_4, _ => short_layer_norm_f32_8],
+            layer_norm_f32,
+            long_layer_norm_f32
+        ];
+    bf16:
+        [[2 => short_softmax_bf16_2, _ => short_softmax_bf16_4], softmax_bf16, long_softmax_bf16]
+        [
+            [2 => short_layer_norm_bf16_2, _ => short_layer_norm_bf16_4],
+            layer_norm_bf16,
+            long_layer_norm_bf16
+        ];
 }

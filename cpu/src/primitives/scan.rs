@@ -1,7 +1,7 @@
 //! Running sums and selections.
 
 use cuda_std::collective::Prefix;
-use gpu::primitives::scan::{ScanTiling, SelectTiling};
+use gpu::primitives::scan::ScanTiling;
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
 use super::{Filter, Number, with_relay};
@@ -53,8 +53,8 @@ pub fn select<'a, T: Number>(
     let (input, output, count) = (input.into(), output.into(), count.into());
     expect_len("output", output.len(), &[input.len()])?;
     expect_len("count", count.len(), &[1])?;
-    let tiles = SelectTiling::tiles(input.len());
-    let launch = Launch::new(tiles, SelectTiling::THREADS);
+    let tiles = ScanTiling::tiles(input.len());
+    let launch = Launch::new(tiles, ScanTiling::THREADS);
     with_relay::<usize>(kernels, tiles, |relay| {
         kernels.launch(launch, T::select(input, filter, relay, output, count))
     })

@@ -1,8 +1,9 @@
 //! The transpose of a matrix.
 
-use gpu::primitives::transpose::{self as kernel, SECTOR, THREADS, TILE, USUAL_COLUMNS};
+use gpu::primitives::transpose::{self as kernel, SECTOR, THREADS};
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
+use super::threads_to_fill;
 use crate::{Result, expect_len};
 
 /// Queues `output[c][r] = input[r][c]`, for an `input` of this shape.
@@ -18,14 +19,19 @@ pub fn transpose<'a>(
     if rows < 2 || columns < 2 {
         return Ok(output.on(kernels.device().stream()).copy_from(input)?);
     }
-    let tile = TILE as usize;
-    let usual = USUAL_COLUMNS as usize;
-    let tile_columns = usual
+    // Large tiles keep more bytes in flight, once there are enough of them.
+    let side = if input.len() < 4 * threads_to_fill(kernels) {
+        32
+    } else {
+        64
+    };
+    let tile = side * side;
+    let tile_columns = side
         .max(tile / rows.next_power_of_two())
         .min(columns.next_power_of_two());
     let is_aligned =
         rows.is_multiple_of(SECTOR as usize) && output.as_slice().address().is_multiple_of(32);
-    let reach = if is_aligned || tile_columns != usual {
+    let reach = if is_aligned || tile_columns != side {
         rows
     } else {
         rows + SECTOR as usize - 1
@@ -34,6 +40,11 @@ pub fn transpose<'a>(
         reach.div_ceil(tile / tile_columns),
         columns.div_ceil(tile_columns),
     );
-    let call = kernel::transpose(input, shape, tile_columns as u32, down as u32, output);
+    let kernel = if side == 32 {
+        kernel::transpose_32
+    } else {
+        kernel::transpose_64
+    };
+    let call = kernel(input, shape, tile_columns as u32, down as u32, output);
     Ok(kernels.launch(Launch::new(down * across, THREADS as usize), call)?)
 }

@@ -5,10 +5,8 @@ use cuda_std::prelude::*;
 
 use super::{Filter, Number};
 
-/// The blocks and tiles of a scan.
+/// The blocks and tiles of a scan or a selection.
 pub type ScanTiling = Tiling<256, 11>;
-/// The blocks and tiles of a selection.
-pub type SelectTiling = Tiling<256, 11>;
 
 /// How many tiles a multiprocessor should hold. One of sm_75 has shared memory for only one.
 pub const BLOCKS: usize = if cfg!(target_feature = "compute_80") {
@@ -30,7 +28,7 @@ pub fn scan<T: Number>(input: &[T], prefix: Prefix, relay: Relay, output: Cells<
 /// The elements that pass the filter, in order, and their number in `count[0]`. The relay needs a
 /// `usize` for each tile.
 #[kernel(
-    max_threads = SelectTiling::THREADS,
+    max_threads = ScanTiling::THREADS,
     min_blocks = BLOCKS,
     instances(select_u32 = <u32>, select_i32 = <i32>, select_f32 = <f32>)
 )]
@@ -43,5 +41,5 @@ pub fn select<T: Number>(
 ) {
     let passes = T::filter(filter);
     let keep = |_, x| passes(x);
-    SelectTiling::select(relay, input, &output, &count[0], keep);
+    ScanTiling::select(relay, input, &output, &count[0], keep);
 }

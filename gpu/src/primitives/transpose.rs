@@ -4,44 +4,47 @@ use cuda_std::prelude::*;
 
 /// The threads in a block.
 pub const THREADS: u32 = 256;
-/// The elements in a tile.
-pub const TILE: u32 = THREADS * PER_THREAD as u32;
-/// The width of a tile, unless the matrix is narrower or flatter than such a tile.
-pub const USUAL_COLUMNS: u32 = 64;
 /// The elements in a 32-byte sector of memory.
 pub const SECTOR: u32 = 8;
-const PER_THREAD: usize = 16;
+
+/// The shared memory for a tile and its padding, which is largest for the narrowest tile.
+const fn cells(side: usize) -> usize {
+    3 * side * side / 2
+}
 
 /// Writes the transpose of `input`, which has the shape `[rows, columns]`.
 ///
-/// Each block moves one tile, whose width is `tile_columns`: a power of two from 2 to half a tile.
-/// Blocks go down the `tiles_down` tiles of a column first, so that adjacent ones write adjacent
-/// memory. A tile of the usual width starts each row of its output up to a [`SECTOR`] early, since
+/// Each block moves one tile of `SIDE`² elements, whose width is `tile_columns`: a power of two from 2
+/// to half a tile. Blocks go down the `tiles_down` tiles of a column first, so that adjacent ones write
+/// adjacent memory. A square tile starts each row of its output up to a [`SECTOR`] early, since
 /// writing part of a sector is slow. The tiles must reach that much further.
-#[kernel(max_threads = THREADS)]
-pub fn transpose(
+#[kernel(max_threads = THREADS, instances(
+    transpose_32 = <32, { cells(32) }>,
+    transpose_64 = <64, { cells(64) }>,
+))]
+pub fn transpose<const SIDE: u32, const CELLS: usize>(
     input: &[f32],
     shape: [usize; 2],
     tile_columns: u32,
     tiles_down: u32,
     output: Cells<f32>,
 ) {
-    let tile = shared![f32; 3 * TILE as usize / 2];
+    let tile = shared![f32; CELLS];
     let block = [
         thread::block_idx_x() % tiles_down,
         thread::block_idx_x() / tiles_down,
     ];
     // A constant width saves half of the instructions.
-    if tile_columns == USUAL_COLUMNS {
-        move_tile::<SECTOR>(input, shape, USUAL_COLUMNS, block, tile, &output);
+    if tile_columns == SIDE {
+        move_tile::<SIDE, SECTOR>(input, shape, SIDE, block, tile, &output);
     } else {
-        move_tile::<0>(input, shape, tile_columns, block, tile, &output);
+        move_tile::<SIDE, 0>(input, shape, tile_columns, block, tile, &output);
     }
 }
 
 /// Shared memory also holds the `ABOVE` rows before the tile.
 #[inline(always)]
-fn move_tile<const ABOVE: u32>(
+fn move_tile<const SIDE: u32, const ABOVE: u32>(
     input: &[f32],
     [rows, columns]: [usize; 2],
     tile_columns: u32,
@@ -49,13 +52,14 @@ fn move_tile<const ABOVE: u32>(
     tile: &[Cell<f32>],
     output: &[Cell<f32>],
 ) {
+    let per_thread = (SIDE * SIDE / THREADS) as usize;
     let column_bits = tile_columns.trailing_zeros();
-    let row_bits = TILE.ilog2() - column_bits;
+    let row_bits = 2 * SIDE.ilog2() - column_bits;
     let (top, left) = (
         (down as usize) << row_bits,
         (across as usize) << column_bits,
     );
-    let width = (columns - left).min(TILE as usize) as u32;
+    let width = (columns - left).min((SIDE * SIDE) as usize) as u32;
     // This thread's `i`th position in a tile that is `1 << bits` wide.
     let position = |i: usize, bits: u32| {
         let [own, step] = [thread::thread_idx_x() % THREADS, i as u32 * THREADS];
@@ -77,8 +81,8 @@ fn move_tile<const ABOVE: u32>(
         .wrapping_sub(ABOVE as usize)
         .wrapping_mul(columns)
         .wrapping_add(left);
-    let mut values = [0.0; 2 * PER_THREAD];
-    let values = &mut values[..PER_THREAD + (ABOVE * USUAL_COLUMNS / THREADS) as usize];
+    let mut values = [0.0; 32];
+    let values = &mut values[..per_thread + (ABOVE * SIDE / THREADS) as usize];
     for (i, value) in values.iter_mut().enumerate() {
         hint::unroll();
         let (row, column) = position(i, column_bits);
@@ -94,7 +98,7 @@ fn move_tile<const ABOVE: u32>(
     }
     thread::sync_threads();
     let output = &output[left * rows..];
-    for i in 0..PER_THREAD {
+    for i in 0..per_thread {
         hint::unroll();
         let (column, row) = position(i, row_bits);
         let value = cell(ABOVE + row - early(column), column).get();

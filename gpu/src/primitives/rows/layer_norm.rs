@@ -1,11 +1,13 @@
 //! `(x - mean) / sqrt(variance + epsilon) * weight + bias` along each row.
 
+use core::ops::Add;
+
 use cuda_std::bf16;
 use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 
 use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
-use super::{Operation, Real};
+use super::{Operation, Real, fold};
 
 #[derive(Clone, Copy)]
 struct Normalise {
@@ -46,11 +48,18 @@ impl Operation for Normalise {
     const EMPTY: [f32; 3] = [0.0; 3];
 
     #[inline(always)]
-    fn add<const N: usize>(self, summary: [f32; 3], values: [f32; N]) -> [f32; 3] {
-        let values = values.map(|x| x - self.origin);
-        let mean = values.into_iter().sum::<f32>() * (1.0 / N as f32);
-        let squares = values.map(|x| (x - mean) * (x - mean)).into_iter().sum();
-        Self::merge(summary, [N as f32, mean, squares])
+    fn add<const N: usize, const RUNS: usize>(
+        self,
+        summary: [f32; 3],
+        runs: [[f32; N]; RUNS],
+    ) -> [f32; 3] {
+        let (count, runs) = (
+            (N * RUNS) as f32,
+            runs.map(|run| run.map(|x| x - self.origin)),
+        );
+        let mean = fold(runs, |x| x, f32::add) * (1.0 / count);
+        let squares = fold(runs, |x| (x - mean) * (x - mean), f32::add);
+        Self::merge(summary, [count, mean, squares])
     }
 
     #[inline(always)]
@@ -84,14 +93,20 @@ fn rows<'a, T>(input: &'a [T], affine: [&'a [T]; 2], output: &'a [Cell<T>]) -> R
     }
 }
 
-/// Layer norm for short, aligned rows, with `team` threads to each.
+/// Layer norm for short, aligned rows, with `team` threads to each, of which none has over `RUNS` runs.
 #[kernel(
     max_threads = MAX_THREADS,
     min_blocks = 2,
     fast_math,
-    instances(short_layer_norm_f32 = <f32, 4>, short_layer_norm_bf16 = <bf16, 8>)
+    instances(
+        short_layer_norm_f32_2 = <f32, 4, 2>,
+        short_layer_norm_f32_4 = <f32, 4, 4>,
+        short_layer_norm_f32_8 = <f32, 4, 8>,
+        short_layer_norm_bf16_2 = <bf16, 8, 2>,
+        short_layer_norm_bf16_4 = <bf16, 8, 4>,
+    )
 )]
-pub fn short_layer_norm<T: Real, const N: usize>(
+pub fn short_layer_norm<T: Real, const N: usize, const RUNS: usize>(
     input: &[T],
     weight: &[T],
     bias: &[T],
@@ -99,7 +114,7 @@ pub fn short_layer_norm<T: Real, const N: usize>(
     team: u32,
     output: Cells<T>,
 ) {
-    rows(input, [weight, bias], &output).in_registers::<N>(team, |row, values| {
+    rows(input, [weight, bias], &output).in_registers::<N, RUNS>(team, |row, values| {
         let (origin, share) = (typical(row), 1.0 / row.len() as f32);
         values.map(|x| x - origin);
         let mean = values.sum(|x| x) * share;

@@ -17,7 +17,6 @@ use cuda_std::bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 pub use layer_norm::*;
 pub use passes::{HELD, LONG_THREADS, MAX_THREADS, Parts, STAGES};
-pub use registers::SHORT_RUNS;
 pub use softmax::*;
 
 /// An operation on one row.
@@ -27,10 +26,25 @@ trait Operation: Copy {
     /// The summary of no elements.
     const EMPTY: Self::Summary;
 
-    fn add<const N: usize>(self, summary: Self::Summary, values: [f32; N]) -> Self::Summary;
+    fn add<const N: usize, const RUNS: usize>(
+        self,
+        summary: Self::Summary,
+        runs: [[f32; N]; RUNS],
+    ) -> Self::Summary;
     fn merge(a: Self::Summary, b: Self::Summary) -> Self::Summary;
     /// The function that gives an element's result, from the whole row's summary.
     fn finish(self, summary: Self::Summary) -> impl Fn(f32) -> f32;
+}
+
+/// Combines `term` of all elements: within each run first, so that the runs do not wait for each other.
+#[inline(always)]
+fn fold<const N: usize, const RUNS: usize>(
+    runs: [[f32; N]; RUNS],
+    term: impl Fn(f32) -> f32,
+    op: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    let of_run = |run: [f32; N]| run.map(&term).into_iter().reduce(&op).unwrap_or_default();
+    runs.map(of_run).into_iter().reduce(&op).unwrap_or_default()
 }
 
 /// A weight and a bias for each column, which are applied last.

@@ -55,7 +55,7 @@ impl<'a, T: Real> Rows<'a, T> {
         let share = Share::<T, N>::new(team, row, 0);
         share.fetch();
         let operation = operation(row);
-        let summary = team.reduce(share.summarise::<O, 0>(operation, O::EMPTY), O::merge);
+        let summary = team.reduce(share.summarise::<O, 0, 1>(operation, O::EMPTY), O::merge);
         if !row.is_empty() {
             share.write(
                 &operation.finish(summary),
@@ -132,7 +132,7 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
                 && let Some((number, row)) = self.row(round)
             {
                 let operation = operation(row);
-                let own = share(round, row).summarise::<O, { STAGES - 2 }>(operation, O::EMPTY);
+                let own = share(round, row).summarise::<O, { STAGES - 2 }, 4>(operation, O::EMPTY);
                 summarised = Some((operation, self.offer::<O>(number, own)));
             }
 
@@ -179,7 +179,7 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
             let (operation, mut own) = (operation(row), O::EMPTY);
             for (_, share) in stretches.clone() {
                 hint::unroll_by::<1>();
-                own = share.summarise::<O, 0>(operation, own);
+                own = share.summarise::<O, 0, 1>(operation, own);
             }
             let map = operation.finish(self.gather::<O>(number, self.offer::<O>(number, own)));
             for (left, share) in stretches {

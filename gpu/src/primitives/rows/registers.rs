@@ -10,18 +10,15 @@ use super::Real;
 use super::passes::Rows;
 use crate::primitives::team::Team;
 
-/// The most runs of a short row that a thread holds.
-pub const SHORT_RUNS: usize = 4;
-
 /// A thread's elements of a row.
-pub(super) struct Values<const N: usize> {
+pub(super) struct Values<const N: usize, const RUNS: usize> {
     team: Team,
-    runs: [[f32; N]; SHORT_RUNS],
+    runs: [[f32; N]; RUNS],
     /// Where a run is missing, the row's first stands in for it.
-    exists: [bool; SHORT_RUNS],
+    exists: [bool; RUNS],
 }
 
-impl<const N: usize> Values<N> {
+impl<const N: usize, const RUNS: usize> Values<N, RUNS> {
     /// Replaces each element with `change` of it.
     #[inline(always)]
     pub(super) fn map(&mut self, change: impl Fn(f32) -> f32) {
@@ -31,9 +28,8 @@ impl<const N: usize> Values<N> {
     /// The row's greatest element.
     #[inline(always)]
     pub(super) fn max(&self) -> f32 {
-        let own = self.runs.map(|run| run.into_iter().fold(run[0], f32::max));
-        self.team
-            .reduce(own.into_iter().fold(f32::MIN, f32::max), f32::max)
+        let own = super::fold(self.runs, |x| x, f32::max);
+        self.team.reduce(own.max(f32::MIN), f32::max)
     }
 
     /// The sum of `term` of each of the row's elements.
@@ -44,7 +40,7 @@ impl<const N: usize> Values<N> {
             if self.exists[i] { sum } else { 0.0 }
         };
         self.team
-            .reduce((0..SHORT_RUNS).map(of_run).sum(), |a: f32, b| a + b)
+            .reduce((0..RUNS).map(of_run).sum(), |a: f32, b| a + b)
     }
 }
 
@@ -52,12 +48,12 @@ impl<T: Real> Rows<'_, T> {
     /// Gives each team one row, which `change` turns into its results.
     ///
     /// Panics unless every row, the weights and the biases consist of aligned runs, of which no thread
-    /// gets more than [`SHORT_RUNS`].
+    /// gets more than `RUNS`.
     #[inline(always)]
-    pub(super) fn in_registers<const N: usize>(
+    pub(super) fn in_registers<const N: usize, const RUNS: usize>(
         self,
         team: u32,
-        change: impl Fn(&[T], &mut Values<N>),
+        change: impl Fn(&[T], &mut Values<N, RUNS>),
     ) {
         let (team, runs) = (Team::new(team), self.columns as u32 as usize / N);
         let start = team.number() * (runs * N);
@@ -72,14 +68,14 @@ impl<T: Real> Rows<'_, T> {
         let affine = self
             .affine
             .map(|each| each.map(|by_column| aligned::<T, N>(by_column, runs)));
-        let fits = (runs * N == self.columns) & (runs <= SHORT_RUNS * team.size());
+        let fits = (runs * N == self.columns) & (runs <= RUNS * team.size());
         assert!(
             output.is_wide() && runs > 0 && fits,
             "the rows must be short and aligned"
         );
 
         let own = |rank: usize| {
-            from_fn::<_, SHORT_RUNS, _>(|i| {
+            from_fn::<_, RUNS, _>(|i| {
                 let run = (rank + i * team.size()) as u32 as usize;
                 (run < runs).then_some(run)
             })

@@ -1,5 +1,7 @@
 //! One thread's work on a row.
 
+use core::array::from_fn;
+
 use cuda_std::prelude::*;
 use cuda_std::run::{Runs, Split};
 use cuda_std::{Wide, async_copy};
@@ -36,7 +38,7 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
     #[inline(always)]
     pub(super) fn fetch(self) {
         let runs = self.elements[self.input.start(0)..].as_chunks::<N>().0;
-        self.for_each_run(|run, place| {
+        self.for_each_run(0, |run, place| {
             // SAFETY: the run is aligned and in global memory, and the place is an aligned cell in
             // shared memory.
             unsafe { async_copy::start::<T, N>(place.as_ptr().cast(), runs[run].as_ptr()) }
@@ -56,9 +58,9 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
         &shared::dynamic()[(self.place + i * thread::block_dim_x()) as usize]
     }
 
+    /// Visits the runs from this thread's `i`th on.
     #[inline(always)]
-    fn for_each_run(self, mut visit: impl FnMut(usize, &Cell<Wide<T, N>>)) {
-        let mut i = 0;
+    fn for_each_run(self, mut i: u32, mut visit: impl FnMut(usize, &Cell<Wide<T, N>>)) {
         while let Some(run) = self.run(i) {
             hint::unroll_by::<1>();
             visit(run, self.place(i));
@@ -72,18 +74,28 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
     }
 
     /// Adds this thread's elements to a summary, once all but `PENDING` fetches have landed.
+    /// Taking a `BATCH` of runs at once is quicker, for a kernel that has the registers.
     #[inline(always)]
-    pub(super) fn summarise<O: Operation, const PENDING: u32>(
+    pub(super) fn summarise<O: Operation, const PENDING: u32, const BATCH: usize>(
         self,
         operation: O,
         mut summary: O::Summary,
     ) -> O::Summary {
         for (_, value) in self.edges() {
             hint::unroll_by::<1>();
-            summary = operation.add(summary, T::widen([value]));
+            summary = operation.add(summary, [T::widen([value])]);
         }
         async_copy::wait::<PENDING>();
-        self.for_each_run(|_, place| summary = operation.add(summary, T::widen(place.get().0)));
+        let mut done = 0;
+        while BATCH > 1 && self.run(done + BATCH as u32 - 1).is_some() {
+            hint::unroll_by::<1>();
+            let runs: [_; BATCH] = from_fn(|i| T::widen(self.place(done + i as u32).get().0));
+            summary = operation.add(summary, runs);
+            done += BATCH as u32;
+        }
+        self.for_each_run(done, |_, place| {
+            summary = operation.add(summary, [T::widen(place.get().0)]);
+        });
         summary
     }
 
@@ -97,7 +109,7 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
     #[inline(always)]
     pub(super) fn write(self, map: &impl Fn(f32) -> f32, affine: Affine<T>, output: &[Cell<T>]) {
         let (factors, runs) = (self.factors(affine), self.input.matching(output));
-        self.for_each_run(|run, place| {
+        self.for_each_run(0, |run, place| {
             let factors = factors
                 .as_ref()
                 .map(|[weight, bias]| [weight.get(run), bias.get(run)]);

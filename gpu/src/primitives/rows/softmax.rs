@@ -1,11 +1,13 @@
 //! `exp(x) / sum(exp(x))` along each row.
 
+use core::ops::Add;
+
 use cuda_std::bf16;
 use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 
 use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
-use super::{Operation, Real};
+use super::{Operation, Real, fold};
 
 #[derive(Clone, Copy)]
 struct Softmax;
@@ -17,9 +19,13 @@ impl Operation for Softmax {
     const EMPTY: [f32; 2] = [f32::MIN, 0.0];
 
     #[inline(always)]
-    fn add<const N: usize>(self, [before, sum]: [f32; 2], values: [f32; N]) -> [f32; 2] {
-        let max = values.into_iter().fold(before, f32::max);
-        let terms: f32 = values.map(|x| (x - max).exp()).into_iter().sum();
+    fn add<const N: usize, const RUNS: usize>(
+        self,
+        [before, sum]: [f32; 2],
+        runs: [[f32; N]; RUNS],
+    ) -> [f32; 2] {
+        let max = before.max(fold(runs, |x| x, f32::max));
+        let terms = fold(runs, |x| (x - max).exp(), f32::add);
         [max, sum * (before - max).exp() + terms]
     }
 
@@ -46,20 +52,25 @@ fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Rows<'a
     }
 }
 
-/// Softmax for short, aligned rows, with `team` threads to each.
+/// Softmax for short, aligned rows, with `team` threads to each, of which none has over `RUNS` runs.
 #[kernel(
     max_threads = MAX_THREADS,
     min_blocks = 2,
     fast_math,
-    instances(short_softmax_f32 = <f32, 4>, short_softmax_bf16 = <bf16, 8>)
+    instances(
+        short_softmax_f32_2 = <f32, 4, 2>,
+        short_softmax_f32_4 = <f32, 4, 4>,
+        short_softmax_bf16_2 = <bf16, 8, 2>,
+        short_softmax_bf16_4 = <bf16, 8, 4>,
+    )
 )]
-pub fn short_softmax<T: Real, const N: usize>(
+pub fn short_softmax<T: Real, const N: usize, const RUNS: usize>(
     input: &[T],
     columns: usize,
     team: u32,
     output: Cells<T>,
 ) {
-    rows(input, columns, &output).in_registers::<N>(team, |_, values| {
+    rows(input, columns, &output).in_registers::<N, RUNS>(team, |_, values| {
         let max = values.max();
         values.map(|x| (x - max).exp());
         let scale = 1.0 / values.sum(|x| x);

@@ -3,11 +3,12 @@
 use cpu::check::Product;
 use cpu::{Result, data, primitives};
 use fastrand::Rng;
+use warpsmith::Kernels;
 
 use crate::{Placed, assert_same, bits, open, size};
 
-/// Empty, narrow, flat and tile-sized shapes, and some from the seed.
-fn shapes(random: &mut Rng) -> Vec<[usize; 2]> {
+/// Empty, narrow, flat and tile-sized shapes, some that fill the device, and some from the seed.
+fn shapes(kernels: &Kernels, random: &mut Rng) -> Vec<[usize; 2]> {
     let fixed = [
         [0, 0],
         [0, 5],
@@ -21,6 +22,8 @@ fn shapes(random: &mut Rng) -> Vec<[usize; 2]> {
         [36, 4100],
     ];
     let mut shapes = Vec::from_iter(fixed.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]));
+    let filling = kernels.device().properties().multiprocessors << 16;
+    shapes.extend([7, 64, 257].map(|columns| [filling / columns + 3, columns]));
     shapes.extend((0..12).map(|_| {
         let rows = size(random, 3000);
         [rows, size(random, 60_000 / rows)]
@@ -31,7 +34,7 @@ fn shapes(random: &mut Rng) -> Vec<[usize; 2]> {
 #[test]
 fn transposes_match_plain_rust() -> Result<()> {
     let (kernels, random) = (&open()?, &mut Rng::with_seed(1));
-    for shape @ [rows, columns] in shapes(random) {
+    for shape @ [rows, columns] in shapes(kernels, random) {
         let host = data::normal::<f32>(1, rows * columns);
         let (input, mut output) = (
             Placed::input(kernels, random, &host)?,
@@ -46,7 +49,7 @@ fn transposes_match_plain_rust() -> Result<()> {
 
 fn check_products(a_transposed: bool) -> Result<()> {
     let (kernels, random) = (&open()?, &mut Rng::with_seed(2));
-    for [m, k] in shapes(random) {
+    for [m, k] in shapes(kernels, random) {
         let (host_a, host_x) = (data::normal::<f32>(2, m * k), data::normal(3, k));
         let (a, x) = (
             Placed::input(kernels, random, &host_a)?,

@@ -110,6 +110,8 @@ fn check_shapes<T: Real + Float + Debug>() -> Result<()> {
         [size(random, 30_000 / columns), columns]
     }));
     shapes.extend([[70, 8], [9, 200], [2, 8192], [131, 176]]);
+    // Enough rows that each thread takes its most runs.
+    shapes.push([17 * kernels.device().properties().multiprocessors, 1000]);
     for shape in shapes {
         check::<T>(
             kernels,

@@ -69,14 +69,15 @@ impl<'a> Relay<'a> {
     pub fn ticket(self) -> Ticket<'a> {
         let turns = thread::block_count();
         assert!(turns >> 32 == 0, "a relay serves fewer than 2^32 blocks");
-        let is_first = thread::rank_in_block() == 0;
+        // At an address that it knows a warp to share, `ptxas` would wait for the answer at once.
+        let rank = thread::rank_in_block() as usize;
+        let counter = hint::opaque(rank);
         Ticket {
             relay: self,
             turns: turns as u32,
-            count: if is_first {
-                self.0[0].fetch_add(1, Relaxed)
-            } else {
-                0
+            count: match rank {
+                0 => self.0[counter].fetch_add(1, Relaxed),
+                _ => 0,
             },
         }
     }
@@ -172,6 +173,8 @@ impl Turn<'_> {
             if is_filled {
                 return value;
             }
+            // Polls take the L2 cache's time from the loads that they wait for.
+            thread::nanosleep(100);
         }
     }
 

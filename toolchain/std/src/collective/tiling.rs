@@ -83,7 +83,8 @@ impl<const THREADS: usize, const RUNS: usize> Tiling<THREADS, RUNS> {
         let mut own = identity;
         unrolled!(for r in RUNS => own = runs.get(lane * RUNS + r).into_iter().fold(own, &op));
         let lanes = warp::scan_of(32, own, identity, &op);
-        let warps = stretch.offer(lanes.total, identity, &op);
+        let (warps, tile) = block::across_warps(THREADS as u32, lanes.total, &op);
+        stretch.offer(tile, identity, &op);
         let mut own = lanes.exclusive;
         unrolled!(for r in RUNS => {
             let scanned = runs.get(lane * RUNS + r).map(|element| {
@@ -93,7 +94,10 @@ impl<const THREADS: usize, const RUNS: usize> Tiling<THREADS, RUNS> {
             });
             runs.set(lane * RUNS + r, scanned);
         });
-        let before = op(stretch.earlier_tiles(identity, &op), warps);
+        let before = op(
+            stretch.earlier_tiles(identity, &op),
+            warps.unwrap_or(identity),
+        );
 
         let output = &output[stretch.start..][..stretch.len];
         let output_runs = Runs::new(output);
@@ -152,8 +156,16 @@ impl<const THREADS: usize, const RUNS: usize> Tiling<THREADS, RUNS> {
                 unrolled!(for i in RUNS => pack(first + i, batch[i], false));
             }
         }
-        let warps = stretch.offer(total as usize, 0, &usize::wrapping_add);
-        let before = stretch.earlier_tiles(0, &usize::wrapping_add) + warps;
+        let (warps, tile) = block::across_warps(THREADS as u32, total, &u32::wrapping_add);
+        // Half as many words are polled where the count fits in one.
+        let earlier = if u32::try_from(input.len()).is_ok() {
+            stretch.offer(tile, 0, &u32::wrapping_add);
+            stretch.earlier_tiles(0, &u32::wrapping_add) as usize
+        } else {
+            stretch.offer(tile as usize, 0, &usize::wrapping_add);
+            stretch.earlier_tiles(0, &usize::wrapping_add)
+        };
+        let before = earlier + warps.unwrap_or(0) as usize;
         let is_last = stretch.turn.is_none_or(|turn| turn.is_last());
         if is_last && thread::rank_in_block() as usize == THREADS - 1 {
             count.set(before + total as usize);
@@ -271,15 +283,12 @@ impl<'a, T: Pod, const THREADS: usize, const RUNS: usize> Stretch<'a, T, THREADS
         unsafe { Runs::aligned(self.stage) }
     }
 
-    /// Takes each warp's `total`, offers the tile's to later tiles, and returns that of the warps
-    /// before this one.
+    /// Offers the tile's total to later tiles.
     #[inline(always)]
-    fn offer<U: Pod>(&self, total: U, identity: U, op: &impl Fn(U, U) -> U) -> U {
-        let (warps, total) = block::across_warps(THREADS as u32, total, op);
+    fn offer<U: Pod>(&self, total: U, identity: U, op: &impl Fn(U, U) -> U) {
         if let Some(turn) = self.turn {
             turn.offer(total, identity, op);
         }
-        warps.unwrap_or(identity)
     }
 
     /// What the earlier tiles offered. It also makes the warp's writes visible to all its lanes.

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::{Scan, unrolled};
 use crate::thread;
-use crate::warp::{lane_id, warp_shuffle_idx, warp_shuffle_up};
+use crate::warp::{lane_id, warp_shuffle_idx, warp_shuffle_up, warp_shuffle_xor};
 
 /// Combines the values of all lanes, and gives each lane the result.
 #[inline(always)]
@@ -18,13 +18,27 @@ pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
 /// or 32.
 #[inline(always)]
 #[track_caller]
-pub fn reduce_segments<T: Pod>(width: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn reduce_segments<T: Pod>(width: u32, mut value: T, op: impl Fn(T, T) -> T) -> T {
     assert!(
         width.is_power_of_two() && width <= 32,
         "a segment must have 1, 2, 4, 8, 16 or 32 lanes"
     );
-    let last = (lane_id() | (width - 1)).min(lanes() - 1);
-    of_lane(last, inclusive(width, lane_id() & (width - 1), value, &op))
+    if !thread::block_size().is_multiple_of(32) {
+        // A lane's partner may be missing.
+        core::hint::cold_path();
+        let last = (lane_id() | (width - 1)).min(lanes() - 1);
+        return of_lane(last, inclusive(width, lane_id() & (width - 1), value, &op));
+    }
+    unrolled!(for step in 5 => {
+        if 1 << step >= width {
+            break;
+        }
+        // SAFETY: as for `of_lane`.
+        let other = unsafe { warp_shuffle_xor(u32::MAX, value, 1 << step, 32).0 };
+        let is_upper = lane_id() & 1 << step != 0;
+        value = op(if is_upper { other } else { value }, if is_upper { value } else { other });
+    });
+    value
 }
 
 /// Combines for each lane the values of the lanes up to it.
