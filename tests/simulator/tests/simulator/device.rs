@@ -98,3 +98,26 @@ fn recursion_is_held_to_the_stack_limit() {
         assert_eq!(result.to_vec().unwrap(), [20]);
     });
 }
+
+#[test]
+fn a_deadlock_counts_the_resident_blocks_of_clusters() {
+    const SPIN: &str = ".entry spin(.param .u64 flag) .reqnctapercluster 2 {
+        .reg .b64 p;
+        .reg .b32 value;
+        .reg .pred is_clear;
+        ld.param.u64 p, [flag];
+    again:
+        ld.volatile.global.u32 value, [p];
+        setp.eq.u32 is_clear, value, 0;
+        @is_clear bra again;
+    }";
+    let module = Driver::SIMULATOR.load(&format!("{HEADER}{SPIN}")).unwrap();
+    let report = module.run("spin", [6, 1], &mut [0]).unwrap_err().1.unwrap();
+    assert_eq!(report.kind(), Kind::Deadlock, "{report}");
+    assert!(
+        report
+            .to_string()
+            .contains("note: 6 of the grid's blocks are resident"),
+        "{report}"
+    );
+}

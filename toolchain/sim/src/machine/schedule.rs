@@ -110,8 +110,9 @@ impl Launch<'_> {
                     .map(Cluster::fingerprint)
                     .fold(0, u64::wrapping_add)
             }) {
+                let blocks = count * self.shape.cluster_blocks();
                 let note = format!(
-                    "note: {count} of the grid's blocks are resident, and no other can start"
+                    "note: {blocks} of the grid's blocks are resident, and no other can start"
                 );
                 let report = resident[0].deadlock(self);
                 return Err(if count > 1 {
