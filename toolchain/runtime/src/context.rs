@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use cust::error::{CudaError, CudaResult};
+use cust::error::CudaResult;
 use cust::sys::{CUdevice, CUdevice_attribute};
 use parking_lot::Mutex;
 
@@ -165,7 +165,7 @@ fn failure(call: &'static str, status: Status) -> Error {
 }
 
 pub(crate) fn from_cust<T>(call: &'static str, result: CudaResult<T>) -> Result<T> {
-    result.map_err(|error: CudaError| failure(call, Status(error as u32)))
+    result.map_err(|error| failure(call, Status(error as u32)))
 }
 
 impl Error {

@@ -53,7 +53,7 @@ impl Device {
     }
 
     /// How many bytes of device memory are free.
-    pub fn free_memory(&self) -> Result<usize> {
+    pub(crate) fn free_memory(&self) -> Result<usize> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: writes only the two numbers.
         unsafe { call!(self.context(), cuMemGetInfo_v2(&mut free, &mut total)) }?;

@@ -27,7 +27,7 @@ struct Owner(Arc<Queue>);
 pub(crate) struct Queue {
     /// Never 0, and never used twice.
     pub(crate) id: u64,
-    pub(crate) context: &'static Context,
+    context: &'static Context,
     cust: cust::stream::Stream,
 }
 

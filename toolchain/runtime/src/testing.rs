@@ -47,7 +47,7 @@ pub fn in_child(variables: &[(&str, &OsStr)], test: impl FnOnce()) -> Option<Str
         .env(MARK, "1")
         .output()
         .expect("the test program starts again");
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let printed = String::from_utf8_lossy_owned([output.stdout, output.stderr].concat());
     let passed = output.status.success() && printed.contains("ok. 1 passed");
     assert!(
         passed,

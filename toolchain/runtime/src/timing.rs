@@ -152,7 +152,7 @@ fn rotate<S, E: From<Error>>(
     }
 
     let rounds = (budget.div_duration_f64(round) as usize).clamp(MIN_ROUNDS, MAX_ROUNDS);
-    let mut samples = Vec::from_iter((0..contestants).map(|_| Vec::new()));
+    let mut samples = Vec::from_fn(contestants, |_| Vec::new());
     for round in 0..rounds {
         for turn in 0..contestants {
             let contestant = (round + turn) % contestants;

@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_char, c_uint, c_void};
 
 use cust::sys::{CUjit_option, CUmodule, CUresult};
 
+pub(super) use super::mailbox::unload;
 use super::{Driver, Status, driver, functions as cu, mailbox};
 
 /// Says why there is no device, which `cust` would report as `UnknownError` or `NoDevice`.
@@ -57,9 +58,4 @@ load! {
     load_data_ex: cuModuleLoadDataEx(
         image: *const c_void, count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void
     );
-}
-
-pub(super) unsafe fn unload(module: CUmodule) -> Status {
-    // SAFETY: the caller gives the module up.
-    unsafe { mailbox::unload(module) }
 }

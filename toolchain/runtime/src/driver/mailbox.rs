@@ -57,7 +57,7 @@ pub(crate) unsafe fn prepare(module: CUmodule) -> Result<Option<Arc<Inbox>>, Sta
 /// # Safety
 ///
 /// The module is not used again.
-pub(crate) unsafe fn unload(module: CUmodule) -> Status {
+pub(super) unsafe fn unload(module: CUmodule) -> Status {
     // Looked up first, since another thread may be given the same handle as soon as it is free.
     let inbox = find(|inbox| inbox.module == module.addr());
     if inbox.is_some() {

@@ -1,6 +1,6 @@
 //! The driver's result codes.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 
 use cust::sys::CUresult;
@@ -89,7 +89,7 @@ impl Status {
         let mut text = std::ptr::null();
         // SAFETY: both functions have this signature, and on success give a static C string.
         unsafe {
-            let function = transmute::<*const std::ffi::c_void, Function>(address);
+            let function = transmute::<*const c_void, Function>(address);
             function(self, &mut text).ok().ok()?;
             Some(CStr::from_ptr(text).to_string_lossy().into_owned())
         }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::mem::DropGuard;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -67,13 +68,7 @@ pub(crate) fn refuse(what: &'static str) -> Result<()> {
 
 /// Runs `f` with the capture switched on or off, also if it panics.
 fn switched<R>(on: bool, f: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            IS_ON.set(self.0);
-        }
-    }
-    let _restore = Restore(IS_ON.replace(on));
+    let _restore = DropGuard::new(IS_ON.replace(on), |before| IS_ON.set(before));
     f()
 }
 
@@ -105,19 +100,15 @@ pub(crate) fn keep(module: &Arc<Module>) {
 
 /// The scratch memory to use in place of `pool`. A graph has its own, which no other work changes.
 pub(crate) fn scratch(pool: &Arc<Pool>) -> Option<Arc<Pool>> {
-    with_recording(
-        |Recording {
-             scratch, device, ..
-         }| {
-            match scratch.iter().find(|(of, _)| Arc::ptr_eq(of, pool)) {
-                Some((_, own)) => own.clone(),
-                None => scratch
-                    .push_mut((pool.clone(), Pool::new(device)))
-                    .1
-                    .clone(),
-            }
-        },
-    )
+    with_recording(|recording| {
+        let pools = &mut recording.scratch;
+        if let Some((_, own)) = pools.iter().find(|(of, _)| Arc::ptr_eq(of, pool)) {
+            return own.clone();
+        }
+        let own = Pool::new(&recording.device);
+        pools.push((pool.clone(), own.clone()));
+        own
+    })
 }
 
 /// Records that the next work on `stream` makes this access.
@@ -154,12 +145,6 @@ pub(super) fn run<E: From<Error>>(
     device: &Device,
     queue: impl FnOnce() -> Result<(), E>,
 ) -> Result<Graph, E> {
-    struct Discard;
-    impl Drop for Discard {
-        fn drop(&mut self) {
-            drop(RECORDING.take());
-        }
-    }
     refuse("another capture")?;
     let recording = Recording {
         device: device.clone(),
@@ -169,7 +154,7 @@ pub(super) fn run<E: From<Error>>(
         modules: BTreeMap::new(),
         scratch: Vec::new(),
     };
-    let _discard = Discard;
+    let _discard = DropGuard::new((), |()| drop(RECORDING.take()));
     RECORDING.set(Some(recording));
     switched(true, queue)?;
     Ok(RECORDING.take().expect("captures do not nest").finish()?)

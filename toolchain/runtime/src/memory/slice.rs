@@ -258,11 +258,7 @@ impl<'a, T: Plain> SliceMut<'a, T> {
 }
 
 fn same_length(from: usize, to: usize) -> Result<()> {
-    if from == to {
-        Ok(())
-    } else {
-        Err(Error::LengthMismatch { from, to })
-    }
+    (from == to).ok_or(Error::LengthMismatch { from, to })
 }
 
 // SAFETY: a slice borrows initialised elements of a buffer, which only an exclusive borrow writes.

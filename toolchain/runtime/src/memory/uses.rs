@@ -29,7 +29,7 @@ impl Span {
         (self.writes || other.writes) && a.start < b.end && b.start < a.end
     }
 
-    pub(crate) fn covers(&self, other: &Self) -> bool {
+    pub(super) fn covers(&self, other: &Self) -> bool {
         let (a, b) = (&self.addresses, &other.addresses);
         (self.writes || !other.writes) && a.start <= b.start && b.end <= a.end
     }
@@ -52,7 +52,7 @@ impl<Q> Use<Q> {
 pub(crate) struct Uses<Q> {
     list: Vec<Use<Q>>,
     /// A write to all of the allocation.
-    pub(crate) whole: Span,
+    pub(super) whole: Span,
 }
 
 impl<Q> Uses<Q> {
@@ -67,7 +67,7 @@ impl<Q> Uses<Q> {
     }
 
     /// Whether `queue` can use `span` with no waiting and no new record.
-    pub(crate) fn allows(&self, queue: &Arc<Q>, span: &Span) -> bool {
+    pub(super) fn allows(&self, queue: &Arc<Q>, span: &Span) -> bool {
         self.list
             .iter()
             .any(|old| old.latest && old.is_on(queue) && old.span.covers(span))
@@ -79,7 +79,7 @@ impl<Q> Uses<Q> {
     }
 
     /// The queues that the host must wait for before it uses `span`.
-    pub(crate) fn conflicting(&self, span: &Span) -> Vec<Arc<Q>> {
+    pub(super) fn conflicting(&self, span: &Span) -> Vec<Arc<Q>> {
         self.queues_where(|old| old.span.conflicts(span))
     }
 
@@ -112,7 +112,7 @@ impl<Q> Uses<Q> {
     }
 
     /// Every queue that may still be using the allocation.
-    pub(crate) fn queues(&self) -> Vec<Arc<Q>> {
+    pub(super) fn queues(&self) -> Vec<Arc<Q>> {
         self.queues_where(|_| true)
     }
 
