@@ -37,7 +37,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn is_host(&self) -> bool {
+    fn is_host(&self) -> bool {
         matches!(self, Self::Managed | Self::Pinned | Self::Registered)
     }
 }

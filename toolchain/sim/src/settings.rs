@@ -1,6 +1,7 @@
 //! What the user can adjust about a launch.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 use std::num::NonZero;
 use std::sync::LazyLock;
 
@@ -22,18 +23,12 @@ thread_local! {
 
 /// Runs `f` with `adjust` applied to the settings of the launches that it makes on this thread.
 pub fn with_settings<T>(adjust: impl FnOnce(&mut Settings), f: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Settings>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            OVERRIDE.set(self.0);
-        }
-    }
     // A bad environment is left for the launch to report.
     let adjusted = Settings::current().ok().map(|mut settings| {
         adjust(&mut settings);
         settings
     });
-    let _restore = Restore(OVERRIDE.replace(adjusted));
+    let _restore = DropGuard::new(OVERRIDE.replace(adjusted), |before| OVERRIDE.set(before));
     f()
 }
 

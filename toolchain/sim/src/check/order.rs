@@ -11,7 +11,7 @@ use crate::machine::{Cx, Mask, lanes};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
     Block,
-    Cluster,
+    /// Also stands for a cluster.
     Device,
 }
 
@@ -238,13 +238,8 @@ impl Cx<'_> {
     /// (`continues`) passes on what earlier writes released, as does the same thread's next write.
     pub fn publish(&mut self, lane: usize, address: u64, release: Option<Scope>, continues: bool) {
         let writer = (self.block().number, self.thread(lane));
-        let fenced = self
-            .warp
-            .order
-            .threads
-            .get(lane)
-            .map(|thread| thread.fenced.clone());
-        let mut views = fenced.unwrap_or_default();
+        let thread = self.warp.order.threads.get(lane);
+        let mut views = thread.map_or_default(|thread| thread.fenced.clone());
         if let Some(scope) = release {
             views.learn(&Scoped::of(self.release(1 << lane), scope));
         }

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use crate::Kind;
 use crate::isa::lanes::{Alu, Flow, Operands};
-use crate::machine::{Cx, Mask, Reg, Row, Src, lanes};
+use crate::machine::{Cx, Mask, Reg, Row, Src, is_global, lanes};
 
 /// The undefined part of one lane's value.
 #[derive(Clone, Copy, Default)]
@@ -20,6 +20,19 @@ pub struct Poison {
     pub computed: bool,
 }
 
+impl Poison {
+    /// Undefined `bits` as they are read at `site`.
+    #[inline]
+    pub fn new(bits: u64, site: u32, source: Source) -> Self {
+        Self {
+            bits,
+            site,
+            source,
+            computed: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub enum Source {
     #[default]
@@ -29,6 +42,18 @@ pub enum Source {
     Lane,
     /// The sums of a `wgmma` that was issued at this time, and has not been waited for.
     Product(u32),
+}
+
+impl Source {
+    /// The memory that a generic address is in.
+    #[inline]
+    pub fn at(address: u64) -> Self {
+        if is_global(address) {
+            Self::Global
+        } else {
+            Self::Shared
+        }
+    }
 }
 
 /// The poison in a warp's registers.
@@ -83,7 +108,7 @@ impl Cx<'_> {
             .register()
             .filter(|_| self.poisoned(src) >> lane & 1 != 0);
         let details = reg.and_then(|reg| self.warp.poisons.details[self.row(reg)].as_ref());
-        let poison = details.map_or_else(Poison::default, |details| details[lane]);
+        let poison = details.map_or_default(|details| details[lane]);
         Poison {
             bits: poison.bits & src.mask(),
             ..poison
@@ -143,6 +168,7 @@ impl Cx<'_> {
         };
         let used = format!("the value {usage} in {}", self.describe_lane(lane));
         let report = self
+            .launch
             .report(kind, headline)
             .at(self.launch.locate(poison.site), "the value is read here")
             .at(self.launch.locate(self.site()), &used);

@@ -116,9 +116,7 @@ unsafe fn add(graph: usize, after: *const usize, count: usize, node: Node) -> Ou
 
 fn expect_one_row(is_one_row: bool) -> Outcome {
     let lack = "the simulator's graphs copy and fill in one dimension only";
-    is_one_row
-        .then_some(())
-        .ok_or_else(|| Code::NotSupported.because(lack))
+    is_one_row.ok_or_else(|| Code::NotSupported.because(lack))
 }
 
 exports! {

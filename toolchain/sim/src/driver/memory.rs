@@ -21,11 +21,7 @@ fn allocate(len: u64, origin: Origin) -> Outcome<u64> {
 
 fn free(address: u64, origins: &[Origin]) -> Outcome {
     let freed = address == 0 || memory::free(address, |origin| origins.contains(origin));
-    if freed {
-        Ok(())
-    } else {
-        Err(Code::InvalidValue.into())
-    }
+    freed.ok_or(Code::InvalidValue.into())
 }
 
 /// One side of a copy.
@@ -173,7 +169,7 @@ struct Copy2d {
     height: u64,
 }
 
-/// `copy` must be null or valid, and so must its host memory.
+/// `request` must be null or valid, and so must its host memory.
 unsafe fn copy_2d(request: *const Copy2d, queue: usize) -> Outcome {
     // SAFETY: the caller's promise.
     let Copy2d {

@@ -39,6 +39,7 @@ mod tensor_map;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
+use std::mem::DropGuard;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -72,12 +73,6 @@ thread_local! {
 /// Runs `f`, and returns the first fault of a driver call that it made on this thread instead of
 /// printing it.
 pub fn with_report<T>(f: impl FnOnce() -> T) -> (T, Option<Report>) {
-    struct Leave;
-    impl Drop for Leave {
-        fn drop(&mut self) {
-            CAUGHT.with_borrow_mut(Vec::pop);
-        }
-    }
     // Thread-local values may be dropping, and one of them calling this.
     if CAUGHT
         .try_with(|caught| caught.borrow_mut().push(None))
@@ -85,7 +80,7 @@ pub fn with_report<T>(f: impl FnOnce() -> T) -> (T, Option<Report>) {
     {
         return (f(), None);
     }
-    let _leave = Leave;
+    let _leave = DropGuard::new((), |()| drop(CAUGHT.with_borrow_mut(Vec::pop)));
     (
         f(),
         CAUGHT.with_borrow_mut(|caught| caught.last_mut()?.take()),

@@ -100,7 +100,7 @@ exports! {
     fn cuModuleLoadDataEx(handle: *mut usize, image: *const c_char, count: u32, options: *const u32, values: *mut usize) {
         let loaded = load(&text(image)?);
         let report = loaded.as_ref().err().and_then(|failure| failure.report.as_ref());
-        write_logs(count, options, values, &report.map(ToString::to_string).unwrap_or_default());
+        write_logs(count, options, values, &report.map_or_default(ToString::to_string));
         put(handle, loaded?)?
     }
     fn cuModuleUnload(handle: usize) {

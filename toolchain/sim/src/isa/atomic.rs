@@ -3,7 +3,9 @@
 use std::sync::Mutex;
 
 use super::float::{extreme_of, with_payload};
-use super::memory::{Ordering, WRITTEN, cache_hints, gather, results, scatter, values, vector_len};
+use super::memory::{
+    Ordering, WRITTEN, cache_hints, cache_policy, gather, results, scatter, values, vector_len,
+};
 use super::number::{Format, NEAREST};
 use crate::check::poison::{Poison, Source};
 use crate::check::shadow::WRITE;
@@ -123,9 +125,7 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
         Default::default()
     };
     let operands = next()?;
-    if has_policy {
-        d.data(Ty::B64)?;
-    }
+    cache_policy(d, has_policy)?;
     let (size, rows) = (ty.bytes().min(8) as usize, operands.len());
     if ty.bits < 16
         || rows * size != len * ty.bytes() as usize
@@ -164,17 +164,7 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
                 } else {
                     ((flags[lane] ^ WRITTEN) * 0xff) & ty.mask()
                 };
-                let source = if global & one != 0 {
-                    Source::Global
-                } else {
-                    Source::Shared
-                };
-                let poison = Poison {
-                    bits,
-                    site: cx.site(),
-                    source,
-                    computed: false,
-                };
+                let poison = Poison::new(bits, cx.site(), Source::at(addresses[lane]));
                 // A compare-and-swap on a word stands for atomics on its bytes, not all of them written.
                 match operation {
                     _ if bits == 0 => {}

@@ -89,10 +89,8 @@ pub fn barrier(d: &mut Decoder) -> Decoded {
         reduction = Some((d.dst(ty)?, reduce));
     }
     let id = d.src(Ty::B32)?;
-    let count = (d.remaining().len() > usize::from(reduces))
-        .then(|| d.src(Ty::B32))
-        .transpose()?;
-    let predicate = reduces.then(|| d.src(Ty::PRED)).transpose()?;
+    let count = d.src_if(d.remaining().len() > usize::from(reduces), Ty::B32)?;
+    let predicate = d.src_if(reduces, Ty::PRED)?;
 
     d.run(move |cx| {
         let (mask, warp, pc) = (cx.mask, usize::from(cx.warp.index), cx.pc);
@@ -101,14 +99,12 @@ pub fn barrier(d: &mut Decoder) -> Decoded {
             || cx.read(id)[first(mask)] as u32 > 15
         {
             let what = "names a barrier over 15, or a count that is no positive multiple of 32";
-            return Err(cx
-                .fault(
-                    Kind::IllegalInstruction,
-                    "bad barrier operand",
-                    first(mask),
-                    what,
-                )
-                .into());
+            return cx.fail(
+                Kind::IllegalInstruction,
+                "bad barrier operand",
+                first(mask),
+                what,
+            );
         }
         let (others, elsewhere) = barrier_of(cx, id).waiting[warp];
         if aligned && cx.launch.checks && others != 0 && elsewhere != pc {
@@ -151,11 +147,9 @@ pub fn barrier(d: &mut Decoder) -> Decoded {
             barrier.waiting[warp] = (others | mask, pc);
         }
         if expected.is_some() {
-            settle(cx, id)
-        } else {
-            Ok(())
+            settle(cx, id)?;
         }
-        .map(|()| Step::Next)
+        Ok(Step::Next)
     });
     if waits {
         d.run(move |cx| {

@@ -13,7 +13,7 @@ fn name<'a>(d: &mut Decoder<'_, 'a>) -> Decoded<&'a str> {
     }
 }
 
-/// `bra`, `brx.idx`, `ret`, `exit`, `trap` and `nanosleep`.
+/// `bra`, `brx.idx`, `ret`, `exit`, `trap`, `brkpt` and `nanosleep`.
 pub fn control(d: &mut Decoder) -> Decoded {
     d.ignore(&["uni"]);
     let action = match d.opcode {
@@ -37,11 +37,7 @@ pub fn control(d: &mut Decoder) -> Decoded {
             return Ok(());
         }
         _ => {
-            d.run(|cx| {
-                Err(cx
-                    .fault(Kind::Trap, "trap", first(cx.mask), "traps here")
-                    .into())
-            });
+            d.run(|cx| cx.fail(Kind::Trap, "trap", first(cx.mask), "traps here"));
             return Ok(());
         }
     };

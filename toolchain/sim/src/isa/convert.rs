@@ -3,7 +3,7 @@
 use rustc_apfloat::Round;
 
 use super::float::Style;
-use super::lanes::{Flow, elementwise, scalar, vector};
+use super::lanes::{Flow, scalar, vector};
 use super::number::{Format, NEAREST, ROUNDINGS, round_to_integer};
 use crate::program::{Decoded, Decoder};
 use crate::ptx::Ty;
@@ -101,12 +101,7 @@ fn between_floats(d: &mut Decoder, to: Ty, from: Ty, source: Format) -> Decoded 
             &[from],
             scalar(move |[a, ..]| each(a >> from_bits) << to_bits | each(a & mask)),
         ),
-        (false, false) => d.simple(
-            Flow::All,
-            to,
-            &[from],
-            elementwise(false, to.bits, move |[a, ..]| each(a)),
-        ),
+        (false, false) => d.simple(Flow::All, to, &[from], scalar(move |[a, ..]| each(a))),
         (false, true) => Err("a pair converts only to a pair".into()),
     }
 }

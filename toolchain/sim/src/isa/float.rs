@@ -69,7 +69,7 @@ pub fn single(bits: u64) -> f32 {
 }
 
 #[inline(always)]
-pub fn from_single(value: f32) -> u64 {
+fn from_single(value: f32) -> u64 {
     u64::from(if value.is_nan() {
         0x7fff_ffff
     } else {
@@ -121,7 +121,7 @@ fn native(opcode: &str, format: Format) -> Option<Box<dyn Lanes>> {
     })
 }
 
-/// `add`, `sub`, `mul`, `fma`, `div`, `sqrt` and `rcp`. The approximate forms round to nearest.
+/// `add`, `sub`, `mul`, `fma`, `mad`, `div`, `sqrt` and `rcp`. Approximate forms round to nearest.
 pub fn rounded(d: &mut Decoder) -> Decoded {
     let (style, round) = (Style::take(d)?, d.pick(&ROUNDINGS[..4]).unwrap_or(NEAREST));
     let format = style.format;

@@ -1,19 +1,16 @@
 //! Integer arithmetic.
 
 use super::lanes::{Flow, elementwise, scalar, vector};
-use crate::machine::{Src, Step, lanes_where};
+use crate::machine::{Reg, Src, Step, lanes_where};
 use crate::program::{Decoded, Decoder};
-use crate::ptx::{Class, Ty};
+use crate::ptx::Ty;
 
 /// Consumes a type that is an integer of 16 to 64 bits, or a pair of them.
 pub fn integer_ty(d: &mut Decoder) -> Decoded<Ty> {
     let ty = d.ty()?;
     let fits = ty.format().is_none() && (16..=64).contains(&ty.element().bits);
-    if fits {
-        Ok(ty)
-    } else {
-        Err("it needs an integer type of 16 to 64 bits".into())
-    }
+    fits.then_some(ty)
+        .ok_or_else(|| "it needs an integer type of 16 to 64 bits".into())
 }
 
 /// `add`, `sub`, `addc` and `subc`.
@@ -42,7 +39,7 @@ pub fn add(d: &mut Decoder) -> Decoded {
 /// As in the hardware, a subtraction adds the complement, so that its flag is set for no borrow.
 fn with_carry(
     d: &mut Decoder,
-    dst: crate::machine::Reg,
+    dst: Reg,
     [a, b]: [Src; 2],
     subtracts: bool,
     reads: bool,
@@ -164,7 +161,7 @@ pub fn dot(d: &mut Decoder) -> Decoded {
     } else {
         (2, d.choose(&[("lo", 0), ("hi", 2)])?)
     };
-    let (left, right): (Class, Class) = (integer_ty(d)?.class, integer_ty(d)?.class);
+    let (left, right) = (integer_ty(d)?.class, integer_ty(d)?.class);
     let (left, right) = (Ty::new(left, 32 / count), Ty::new(right, 8));
     let kernel = scalar(move |[a, b, c, _]| {
         let product = |at: u32| {

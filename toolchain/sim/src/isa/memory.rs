@@ -9,7 +9,7 @@ use crate::machine::{
     Cx, Intent, Mask, Places, Reg, Row, Src, Step, Stop, is_global, lanes, lanes_where,
 };
 use crate::memory::{self, Found, Origin};
-use crate::program::{Address, Decoded, Decoder};
+use crate::program::{Decoded, Decoder};
 use crate::ptx::{Operand, Ty};
 
 /// How an access is ordered with those of other threads.
@@ -34,7 +34,7 @@ impl Ordering {
         ]);
         let scope = d.pick(&[
             ("cta", Scope::Block),
-            ("cluster", Scope::Cluster),
+            ("cluster", Scope::Device),
             ("gpu", Scope::Device),
             ("gl", Scope::Device),
             ("sys", Scope::Device),
@@ -78,6 +78,14 @@ pub fn cache_hints(d: &mut Decoder) -> bool {
         .is_some()
     {}
     has_policy
+}
+
+/// Consumes the cache policy, if [`cache_hints`] found that there is one.
+pub fn cache_policy(d: &mut Decoder, has_policy: bool) -> Decoded {
+    if has_policy {
+        d.data(Ty::B64)?;
+    }
+    Ok(())
 }
 
 /// Consumes `.v2`, `.v4` or `.v8`.
@@ -179,7 +187,7 @@ impl Cx<'_> {
     /// # Safety
     /// The element must be within the access, by the active lanes, that gave `places`.
     #[inline]
-    pub unsafe fn load_element(
+    unsafe fn load_element(
         &mut self,
         dst: Reg,
         ty: Ty,
@@ -205,22 +213,9 @@ impl Cx<'_> {
             || lanes_where(|lane| flags[lane] != all),
         );
         for lane in lanes(places.tracked & unwritten) {
-            let source = if is_global(addresses[lane]) {
-                Source::Global
-            } else {
-                Source::Shared
-            };
             let bits = ty.extend((flags[lane] ^ all) * 0xff);
-            self.set_poison(
-                dst,
-                lane,
-                Poison {
-                    bits,
-                    site: self.site(),
-                    source,
-                    computed: false,
-                },
-            );
+            let poison = Poison::new(bits, self.site(), Source::at(addresses[lane]));
+            self.set_poison(dst, lane, poison);
         }
     }
 
@@ -228,7 +223,7 @@ impl Cx<'_> {
     ///
     /// # Safety
     /// As for [`load_element`](Self::load_element).
-    pub unsafe fn store_element(&mut self, src: Src, size: usize, places: &Places, offset: usize) {
+    unsafe fn store_element(&mut self, src: Src, size: usize, places: &Places, offset: usize) {
         let mut flags = [WRITTEN; 32];
         for lane in lanes(self.poisoned(src)) {
             flags[lane] = u64::from_le_bytes(
@@ -279,14 +274,6 @@ impl Transfer {
             Ok(list)
         } else {
             Err(format!("it needs {} elements", self.len))
-        }
-    }
-
-    fn finish(&self, d: &mut Decoder) -> Decoded {
-        if self.has_policy {
-            d.data(Ty::B64).map(drop)
-        } else {
-            Ok(())
         }
     }
 
@@ -343,8 +330,8 @@ impl Transfer {
 pub fn load(d: &mut Decoder) -> Decoded {
     let (transfer, space) = (Transfer::take(d)?, d.space());
     let list = transfer.list(d)?;
-    let (rows, address): (_, Address) = (results(d, list, transfer.ty)?, d.address(space)?);
-    transfer.finish(d)?;
+    let (rows, address) = (results(d, list, transfer.ty)?, d.address(space)?);
+    cache_policy(d, transfer.has_policy)?;
     let size = transfer.ty.bytes().min(8) as usize;
     d.run(move |cx| {
         let is_plain = transfer.ordering.is_none() && cx.launch.profile.is_none();
@@ -391,7 +378,7 @@ pub fn store(d: &mut Decoder) -> Decoded {
     let may_be_padding = transfer.len > 1 || d.stores_beside(size as i64);
     let (address, list) = (d.address(space)?, transfer.list(d)?);
     let rows = values(d, list, transfer.ty)?;
-    transfer.finish(d)?;
+    cache_policy(d, transfer.has_policy)?;
     d.run(move |cx| {
         let addresses = address.get(cx);
         let Some((places, strong)) = &transfer.access(cx, &addresses, WRITE)? else {

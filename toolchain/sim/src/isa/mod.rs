@@ -97,14 +97,12 @@ pub fn lacking(d: &mut Decoder) -> Decoded {
     let opcode = d.opcode;
     let headline = format!("the simulator lacks the instruction `{opcode}{}`", d.rest());
     d.run(move |cx| {
-        Err(cx
-            .fault(
-                Kind::IllegalInstruction,
-                &headline,
-                first(cx.mask),
-                "reaches it",
-            )
-            .into())
+        cx.fail(
+            Kind::IllegalInstruction,
+            &headline,
+            first(cx.mask),
+            "reaches it",
+        )
     });
     Ok(())
 }

@@ -102,7 +102,7 @@ impl Format {
         if self == Self::E4M3 {
             0x7f
         } else {
-            self.sign() - (1 << self.layout().1)
+            self.sign() - self.least_normal()
         }
     }
 

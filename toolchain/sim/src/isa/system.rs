@@ -58,12 +58,12 @@ impl Builtin {
                             "free of a pointer that `malloc` did not return",
                         ),
                     };
-                    return Err(cx.fault(kind, headline, lane, "frees it here").into());
+                    return cx.fail(kind, headline, lane, "frees it here");
                 }
                 Self::AssertFail => {
                     let what =
                         format!("fails `{}`", String::from_utf8_lossy(&string(cx, lane, a)?));
-                    return Err(cx.fault(Kind::Trap, "failed assertion", lane, &what).into());
+                    return cx.fail(Kind::Trap, "failed assertion", lane, &what);
                 }
             };
             if let Some(&slot) = call.results.first() {

@@ -12,6 +12,9 @@ use crate::machine::{Cx, Mask, Reg, Src, Step, first, lanes, lanes_where};
 use crate::program::{Decoded, Decoder};
 use crate::ptx::Ty;
 
+/// Stands for the site of the meeting, in a poison that an [`Outcome`] makes.
+const HERE: u32 = u32::MAX;
+
 #[derive(Clone, Copy, Default)]
 struct Lane {
     /// The kind of instruction, and its member mask.
@@ -47,23 +50,19 @@ fn meet(
             let mask = cx.read(members)[lane] as Mask;
             if mask >> lane & 1 == 0 && cx.launch.checks {
                 let what = format!("is not in the mask {mask:#010x}");
-                return Err(cx
-                    .fault(
-                        Kind::Divergence,
-                        "warp operation by a lane outside its mask",
-                        lane,
-                        &what,
-                    )
-                    .into());
+                return cx.fail(
+                    Kind::Divergence,
+                    "warp operation by a lane outside its mask",
+                    lane,
+                    &what,
+                );
             }
             let operands = [0, 1, 2].map(|at| {
                 sources
                     .get(at)
                     .map_or(0, |&src| cx.read(src)[lane] & src.mask())
             });
-            let poison = sources
-                .first()
-                .map_or_else(Poison::default, |&src| cx.poison(src, lane));
+            let poison = sources.first().map_or_default(|&src| cx.poison(src, lane));
             let own = &mut cx.warp.exchange.lanes[lane];
             (own.meeting, own.operands, own.poison) = ((kind, mask | 1 << lane), operands, poison);
         }
@@ -112,7 +111,7 @@ fn settle(cx: &mut Cx, outcome: Option<&Outcome>) {
         };
         for lane in lanes(met) {
             let mut result = outcome(&exchange.lanes, met, lane);
-            if result.2.site == u32::MAX {
+            if result.2.site == HERE {
                 result.2.site = site;
             }
             exchange.lanes[lane].result = result;
@@ -150,16 +149,7 @@ pub fn shuffle(d: &mut Decoder) -> Decoded {
         };
         let other = if valid { other as usize } else { lane };
         if met >> other & 1 == 0 {
-            return (
-                0,
-                valid,
-                Poison {
-                    bits: u64::MAX,
-                    site: u32::MAX,
-                    source: Source::Lane,
-                    computed: false,
-                },
-            );
+            return (0, valid, Poison::new(u64::MAX, HERE, Source::Lane));
         }
         (all[other].operands[0], valid, all[other].poison)
     };

@@ -159,26 +159,23 @@ impl Cx<'_> {
         window(address) | (rank.min(254) + 1) << RANK_SHIFT | (address % (1 << RANK_SHIFT))
     }
 
-    /// The offset, size and name of the last shared variable that starts at or before `offset`.
+    /// The offset and size of the last shared variable that starts at or before `offset`, and whether
+    /// it is the dynamic one.
     #[inline]
-    pub(super) fn shared_variable(&self, offset: u32) -> (u32, u32, Option<&str>) {
+    pub(super) fn shared_variable(&self, offset: u32) -> (u32, u32, bool) {
         let kernel = self.launch.kernel;
         let after = kernel
             .shared_variables
             .partition_point(|&at| kernel.shared_offsets[at] <= offset);
         match kernel.shared_variables.get(after.saturating_sub(1)) {
             Some(&at) if offset < kernel.dynamic_offset => {
-                let variable = &kernel.module.shared[at];
-                (
-                    kernel.shared_offsets[at],
-                    variable.size.unwrap_or(0),
-                    Some(&variable.name),
-                )
+                let size = kernel.module.shared[at].size;
+                (kernel.shared_offsets[at], size.unwrap_or(0), false)
             }
             _ => (
                 kernel.dynamic_offset,
                 self.launch.shape.dynamic_shared,
-                None,
+                true,
             ),
         }
     }

@@ -93,14 +93,12 @@ impl Cx<'_> {
                 _ => {
                     let what =
                         format!("calls {address:#x}, which is no function with these parameters");
-                    return Err(self
-                        .fault(
-                            Kind::InvalidPointer,
-                            "call through a bad pointer",
-                            first(mask),
-                            &what,
-                        )
-                        .into());
+                    return self.fail(
+                        Kind::InvalidPointer,
+                        "call through a bad pointer",
+                        first(mask),
+                        &what,
+                    );
                 }
             };
             // Every call takes at least the room of a return address.
@@ -119,9 +117,7 @@ impl Cx<'_> {
                     "makes call {} deep, past the stack limit of {limit} bytes",
                     group.callers.len() + 1
                 );
-                return Err(self
-                    .fault(Kind::StackOverflow, "stack overflow", first(mask), &what)
-                    .into());
+                return self.fail(Kind::StackOverflow, "stack overflow", first(mask), &what);
             }
             self.warp.reserve(&frame, function);
             self.warp.pass(

@@ -96,8 +96,8 @@ impl Cluster {
                 mut pages,
                 ..
             } = std::mem::take(block);
-            refill(&mut shared, bytes, 0);
-            refill(&mut written, if launch.checks { bytes } else { 0 }, 0);
+            zero(&mut shared, bytes);
+            zero(&mut written, if launch.checks { bytes } else { 0 });
             pages.iter_mut().for_each(Page::clear);
             pages.resize_with(bytes.div_ceil(PAGE), Page::default);
             let (number, index) = shape.block_of(number, rank);
@@ -267,9 +267,9 @@ impl Cluster {
     }
 }
 
-fn refill<T: Clone>(buffer: &mut Vec<T>, len: usize, value: T) {
+fn zero(buffer: &mut Vec<u8>, len: usize) {
     buffer.clear();
-    buffer.resize(len, value);
+    buffer.resize(len, 0);
 }
 
 /// Tells threads that spin for ever from those that are slow, by whether their state repeats.

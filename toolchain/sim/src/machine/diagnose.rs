@@ -82,8 +82,12 @@ impl Cx<'_> {
             ),
             SHARED_WINDOW => {
                 let offset = self.shared_owner(address).1;
-                let (start, len, name) = self.shared_variable(offset);
-                let what = name.map_or("dynamic shared memory", |_| "a shared variable");
+                let (start, len, is_dynamic) = self.shared_variable(offset);
+                let what = if is_dynamic {
+                    "dynamic shared memory"
+                } else {
+                    "a shared variable"
+                };
                 (
                     address - u64::from(offset) + u64::from(start),
                     len.into(),

@@ -247,14 +247,17 @@ impl Cx<'_> {
         self.launch.describe(self.block().number, self.thread(lane))
     }
 
-    pub fn report(&self, kind: Kind, headline: &str) -> Report {
-        self.launch.report(kind, headline)
-    }
-
     /// A fault of one lane here. `what` follows the thread's name, as in "reads 4 bytes".
     pub fn fault(&self, kind: Kind, headline: &str, lane: usize, what: &str) -> Report {
         let label = format!("{} {what}", self.describe_lane(lane));
-        self.report(kind, headline)
+        self.launch
+            .report(kind, headline)
             .at(self.launch.locate(self.site()), &label)
+    }
+
+    /// Ends the launch with a [`fault`](Self::fault).
+    #[cold]
+    pub fn fail<T>(&self, kind: Kind, headline: &str, lane: usize, what: &str) -> Result<T, Stop> {
+        Err(self.fault(kind, headline, lane, what).into())
     }
 }

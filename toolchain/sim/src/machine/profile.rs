@@ -12,6 +12,7 @@ use std::sync::Mutex;
 
 use smallvec::SmallVec;
 
+use super::access::window;
 use super::{Cx, Launch, Mask, Row, is_global, lanes, lanes_where};
 use crate::memory::SHARED_WINDOW;
 use crate::{Kind, Report};
@@ -72,7 +73,7 @@ impl Cx<'_> {
     #[cold]
     pub fn count_access(&self, profile: &Profile, addresses: &Row, mask: Mask, size: usize) {
         let global = mask & lanes_where(|lane| is_global(addresses[lane]));
-        let shared = mask & lanes_where(|lane| addresses[lane] >> 32 == SHARED_WINDOW >> 32);
+        let shared = mask & lanes_where(|lane| window(addresses[lane]) == SHARED_WINDOW);
         if global != 0 {
             profile.add(self.site(), "global", sectors(addresses, global, size));
         }

@@ -205,14 +205,12 @@ impl Cx<'_> {
                     for (index, mask) in self.by_value(*index) {
                         let Some(&target) = targets.get(index as usize) else {
                             let what = format!("takes target {index} of {}", targets.len());
-                            return Err(self
-                                .fault(
-                                    Kind::IllegalInstruction,
-                                    "branch out of its table",
-                                    first(mask),
-                                    &what,
-                                )
-                                .into());
+                            return self.fail(
+                                Kind::IllegalInstruction,
+                                "branch out of its table",
+                                first(mask),
+                                &what,
+                            );
                         };
                         self.split(group, mask, target).state =
                             self.state_after_branch(mask, target, deadline);

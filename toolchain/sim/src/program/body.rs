@@ -36,7 +36,7 @@ pub fn decode<'a>(
     let (Some(&Symbol::Function(index)), Some(statements)) =
         (globals.symbols.get(ast.name), &ast.body)
     else {
-        return Err(ast.at.error(format!("`{}` is defined twice", ast.name)));
+        return Err(ast.at.defined_twice(ast.name));
     };
     let entry = loader.module.code.len();
     let function = &mut loader.module.functions[index];
@@ -207,8 +207,7 @@ impl<'a> Body<'a> {
                 return Ok(());
             }
             "local" | "param" => {
-                let slot = place(variable, &mut self.scope().frame_top, LOCAL_BYTES);
-                let slot = slot.map_err(|message| variable.at.error(message))?;
+                let slot = place(variable, &mut self.scope().frame_top, LOCAL_BYTES)?;
                 let function = self.function();
                 function.frame_size = function.frame_size.max(slot.offset + slot.size);
                 function.frame_align = function.frame_align.max(variable.align as u32);

@@ -302,6 +302,11 @@ impl<'b, 'a> Decoder<'b, 'a> {
         self.src_of(operand, ty)
     }
 
+    /// Like [`src`](Self::src), for an operand that only some forms of the instruction have.
+    pub fn src_if(&mut self, is_there: bool, ty: Ty) -> Decoded<Option<Src>> {
+        is_there.then(|| self.src(ty)).transpose()
+    }
+
     /// Consumes the next operand as with [`data_of`](Self::data_of).
     pub fn data(&mut self, ty: Ty) -> Decoded<Src> {
         let operand = self.operand()?;

@@ -116,9 +116,7 @@ impl Loader {
         for variable in &ast.variables {
             let symbol = self.variable(variable)?;
             if scope.symbols.insert(variable.name, symbol).is_some() {
-                return Err(variable
-                    .at
-                    .error(format!("`{}` is defined twice", variable.name)));
+                return Err(variable.at.defined_twice(variable.name));
             }
         }
         for variable in &ast.variables {
@@ -145,7 +143,7 @@ impl Loader {
         let mut slots = |variables: &[Variable]| -> Result<Vec<_>, Error> {
             let slot = |variable: &Variable| {
                 frame_align = frame_align.max(variable.align as u32);
-                place(variable, &mut top, limit).map_err(|message| variable.at.error(message))
+                place(variable, &mut top, limit)
             };
             variables.iter().map(slot).collect()
         };
@@ -172,7 +170,7 @@ impl Loader {
                 functions[known] = function
             }
             Some(_) if ast.body.is_some() => {
-                return Err(ast.at.error(format!("`{}` is defined twice", ast.name)));
+                return Err(ast.at.defined_twice(ast.name));
             }
             Some(_) => {}
             None => {
@@ -197,7 +195,6 @@ impl Loader {
         if space == "shared" {
             let size = size.map(|size| size.min(1 << 30) as u32);
             self.module.shared.push(SharedVariable {
-                name: name.into(),
                 size,
                 align: variable.align as u32,
             });

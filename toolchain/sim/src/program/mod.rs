@@ -51,7 +51,6 @@ pub struct Source {
 }
 
 pub struct SharedVariable {
-    pub name: String,
     /// `None` for dynamic shared memory.
     pub size: Option<u32>,
     pub align: u32,

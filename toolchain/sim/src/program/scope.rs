@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Slot;
 use crate::machine::Reg;
-use crate::ptx::{Ty, Variable};
+use crate::ptx::{Error, Ty, Variable};
 
 #[derive(Clone, Copy)]
 pub enum Symbol {
@@ -53,17 +53,19 @@ impl Scope<'_> {
 }
 
 /// Puts a variable at or after `top` and advances that, unless it would pass `limit`.
-pub fn place(variable: &Variable, top: &mut u32, limit: u32) -> Result<Slot, String> {
-    let Variable { name, space, .. } = variable;
+pub fn place(variable: &Variable, top: &mut u32, limit: u32) -> Result<Slot, Error> {
+    let Variable {
+        at, name, space, ..
+    } = variable;
     let size = variable
         .size
-        .ok_or_else(|| format!("`{name}` has no size"))?;
+        .ok_or_else(|| at.error(format!("`{name}` has no size")))?;
     let offset = u64::from(*top).next_multiple_of(variable.align);
     let end = offset.saturating_add(size);
     if end > limit.into() {
-        return Err(format!(
+        return Err(at.error(format!(
             "`{name}` takes {space} memory to {end} bytes, and the limit is {limit}"
-        ));
+        )));
     }
     *top = end as u32;
     Ok(Slot {

@@ -25,6 +25,10 @@ impl Position {
             message: message.into(),
         }
     }
+
+    pub fn defined_twice(self, name: &str) -> Error {
+        self.error(format!("`{name}` is defined twice"))
+    }
 }
 
 #[derive(Default)]

@@ -80,7 +80,7 @@ pub fn string(input: &mut &str) -> Parsed<String> {
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     loop {
         let (byte, used) = match *rest {
-            [] => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            [] => return Ok(String::from_utf8_lossy_owned(bytes)),
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
                 ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
             }
@@ -115,7 +115,7 @@ pub fn number(input: &mut &str) -> Parsed<Operand<'static>> {
 }
 
 fn literal(text: &str) -> Option<Operand<'static>> {
-    let text = text.strip_suffix('U').unwrap_or(text);
+    let text = text.trim_suffix('U');
     let integer = |digits, radix| u64::from_str_radix(digits, radix).ok();
     Some(match text.split_at_checked(2) {
         Some(("0f" | "0F", bits)) if bits.len() == 8 => Operand::Single(integer(bits, 16)? as u32),

@@ -34,7 +34,7 @@ impl Ty {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        let element = name.strip_suffix("x2").unwrap_or(name);
+        let element = name.trim_suffix("x2");
         let float = |format, bits| Self::new(Class::Float(format), bits);
         let ty = match element {
             "pred" => Self::PRED,

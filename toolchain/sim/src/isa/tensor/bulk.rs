@@ -5,7 +5,7 @@ use super::groups::{Family, commit_or_wait};
 use super::{Agent, swizzled};
 use crate::Kind;
 use crate::check::shadow::WRITE;
-use crate::isa::memory::{cache_hints, hint};
+use crate::isa::memory::{cache_hints, cache_policy, hint};
 use crate::isa::number::{Format, NEAREST};
 use crate::machine::{Cx, Intent, Places, Src, Step, Stop, lanes, lanes_where};
 use crate::program::{Address, Decoded, Decoder, Space};
@@ -51,23 +51,17 @@ pub(super) fn decode(d: &mut Decoder) -> Decoded {
         let global = global(d, is_tensor)?;
         (d.address(Space::Shared)?, global)
     };
-    let size = (!is_tensor).then(|| d.src(Ty::B32)).transpose()?;
+    let size = d.src_if(!is_tensor, Ty::B32)?;
     let barrier = loads.then(|| d.address(Space::Shared)).transpose()?;
-    let targets = multicasts
-        .then(|| d.src(Ty::new(Class::Bits, 16)))
-        .transpose()?;
-    if has_policy {
-        d.data(Ty::B64)?;
-    }
+    let targets = d.src_if(multicasts, Ty::new(Class::Bits, 16))?;
+    cache_policy(d, has_policy)?;
 
     d.run(move |cx| {
         for lane in lanes(cx.mask) {
             let (plan, start) = (plan(cx, lane, &global, size)?, shared.get(cx)[lane]);
             if !start.is_multiple_of(plan.alignment) {
                 let what = format!("needs shared memory aligned to {} bytes", plan.alignment);
-                return Err(cx
-                    .fault(Kind::Misaligned, "misaligned bulk copy", lane, &what)
-                    .into());
+                return cx.fail(Kind::Misaligned, "misaligned bulk copy", lane, &what);
             }
             let Some(barrier) = barrier.map(|barrier| barrier.get(cx)[lane]) else {
                 store(cx, lane, &plan, start)?;

@@ -3,7 +3,7 @@
 use super::groups::{Family, commit_or_wait};
 use super::{Agent, bulk};
 use crate::check::shadow::WRITE;
-use crate::isa::memory::cache_hints;
+use crate::isa::memory::{cache_hints, cache_policy};
 use crate::machine::{Cx, Intent, Places, Step, Stop, lanes};
 use crate::program::{Decoded, Decoder, Space};
 use crate::ptx::{Operand, Ty};
@@ -88,9 +88,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
         rest if rest.len() > usize::from(has_policy) => Some((d.src(Ty::B32)?, false)),
         _ => None,
     };
-    if has_policy {
-        d.data(Ty::B64)?;
-    }
+    cache_policy(d, has_policy)?;
     d.run(move |cx| {
         let (to, from) = (to.get(cx), from.get(cx));
         if let Some(profile) = &cx.launch.profile {

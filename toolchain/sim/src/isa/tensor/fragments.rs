@@ -8,7 +8,7 @@ use super::together;
 use crate::check::poison::{Poison, Source};
 use crate::check::shadow::WRITE;
 use crate::isa::memory::{results, values};
-use crate::machine::{Cx, Intent, Mask, lanes};
+use crate::machine::{Intent, Mask, lanes};
 use crate::program::{Decoded, Decoder};
 use crate::ptx::Ty;
 
@@ -30,10 +30,7 @@ impl Form {
     }
 
     fn check(self, registers: usize) -> Decoded {
-        let message = || format!("it needs {} registers", self.matrices);
-        (registers == self.matrices)
-            .then_some(())
-            .ok_or_else(message)
+        (registers == self.matrices).ok_or_else(|| format!("it needs {} registers", self.matrices))
     }
 
     /// The lanes that give addresses.
@@ -75,22 +72,12 @@ pub fn load(d: &mut Decoder) -> Decoded {
             );
             for lane in 0..32 {
                 let bits = word(lane, |row, at| row.written[at].wrapping_sub(1));
-                cx.set_poison(register, lane, unwritten(cx, bits));
+                cx.set_poison(register, lane, Poison::new(bits, cx.site(), Source::Shared));
             }
         }
         Ok(())
     });
     Ok(())
-}
-
-/// The poison of `bits` that were read here from shared memory that nothing wrote.
-pub(super) fn unwritten(cx: &Cx, bits: u64) -> Poison {
-    Poison {
-        bits,
-        site: cx.site(),
-        source: Source::Shared,
-        computed: false,
-    }
 }
 
 pub fn store(d: &mut Decoder) -> Decoded {

@@ -27,9 +27,7 @@ impl Cx<'_> {
         let block = &self.blocks[self.shared_owner(address).0];
         if block.exited == self.launch.shape.threads() && self.launch.checks {
             let headline = "mbarrier in a block that has exited";
-            return Err(self
-                .fault(Kind::UseAfterFree, headline, lane, "uses it")
-                .into());
+            return self.fail(Kind::UseAfterFree, headline, lane, "uses it");
         }
         Ok(self.canonical(address))
     }
@@ -38,9 +36,7 @@ impl Cx<'_> {
         let key = self.touch(lane, address, flags | STRONG)?;
         if !self.common.mbarriers.contains_key(&key) {
             let headline = "mbarrier that nothing initialised";
-            return Err(self
-                .fault(Kind::Uninitialized, headline, lane, "uses it")
-                .into());
+            return self.fail(Kind::Uninitialized, headline, lane, "uses it");
         }
         Ok(self.common.mbarriers.entry(key).or_default())
     }
@@ -62,9 +58,7 @@ impl Cx<'_> {
         barrier.bytes_left += bytes;
         if barrier.arrivals_left < 0 || barrier.bytes_left.abs() > LIMIT {
             let what = "brings more arrivals or bytes than its phase can count";
-            return Err(self
-                .fault(Kind::IllegalInstruction, "mbarrier overflow", lane, what)
-                .into());
+            return self.fail(Kind::IllegalInstruction, "mbarrier overflow", lane, what);
         }
         if barrier.arrivals_left == 0 && barrier.bytes_left == 0 {
             barrier.phase += 1;
@@ -93,9 +87,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
     ])?;
     let space = d.space();
     let address = d.address(space)?;
-    let count = (!d.remaining().is_empty())
-        .then(|| d.src(Ty::B32))
-        .transpose()?;
+    let count = d.src_if(!d.remaining().is_empty(), Ty::B32)?;
     d.run(move |cx| {
         let addresses = address.get(cx);
         for lane in lanes(cx.mask) {
@@ -121,9 +113,7 @@ pub fn decode(d: &mut Decoder) -> Decoded {
                 }
                 _ => {
                     let what = "gives no count from 1 to 2^20 - 1";
-                    return Err(cx
-                        .fault(Kind::IllegalInstruction, "bad mbarrier", lane, what)
-                        .into());
+                    return cx.fail(Kind::IllegalInstruction, "bad mbarrier", lane, what);
                 }
             }
         }
@@ -136,9 +126,7 @@ fn arrive(d: &mut Decoder, releases: bool) -> Decoded {
     d.ignore(&["noComplete"]);
     let (expects, space) = (d.has("expect_tx"), d.space());
     let (state, address) = (d.dst(Ty::B64)?, d.address(space)?);
-    let count = (!d.remaining().is_empty())
-        .then(|| d.src(Ty::B32))
-        .transpose()?;
+    let count = d.src_if(!d.remaining().is_empty(), Ty::B32)?;
     d.run(move |cx| {
         let (addresses, mut phases) = (address.get(cx), [0; 32]);
         for lane in lanes(cx.mask) {

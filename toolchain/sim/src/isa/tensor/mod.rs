@@ -4,7 +4,7 @@
 //! are ordered before a thread's only once that thread has waited for the agent, so a tile that is
 //! read too early, or refilled too soon, is a race like any other.
 
-pub mod bulk;
+mod bulk;
 pub mod cluster;
 pub mod copy;
 pub mod fragments;

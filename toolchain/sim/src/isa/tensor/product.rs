@@ -6,7 +6,6 @@
 use smallvec::SmallVec;
 
 use super::copy::Piece;
-use super::fragments::unwritten;
 use super::groups::{Family, commit_or_wait};
 use super::{Agent, swizzled, together};
 use crate::check::poison::{Poison, Source};
@@ -162,7 +161,8 @@ impl Shape {
                     };
                     factor.values[depth * factor.lines + line - lines.start] = value;
                     if piece.written[at * self.element_bytes()] == 0 {
-                        factor.poison[line - lines.start] = Some(unwritten(cx, u64::MAX));
+                        let poison = Poison::new(u64::MAX, cx.site(), Source::Shared);
+                        factor.poison[line - lines.start] = Some(poison);
                     }
                 }
             }
@@ -322,13 +322,7 @@ pub fn warpgroup(d: &mut Decoder) -> Decoded {
             false => shape.in_shared(cx, cx.read(a[0])[0], a_transposed, top..top + 16)?,
         };
         let b = shape.in_shared(cx, cx.read(b)[0], b_transposed, 0..shape.n)?;
-        let source = Source::Product(cx.common.time);
-        let in_flight = Poison {
-            bits: u64::MAX,
-            site: cx.site(),
-            source,
-            computed: false,
-        };
+        let in_flight = Poison::new(u64::MAX, cx.site(), Source::Product(cx.common.time));
         let old = (cx.test(adds) != 0).then_some(&old[..]);
         accumulate(
             cx,
