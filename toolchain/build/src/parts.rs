@@ -182,7 +182,8 @@ impl Splitter<'_> {
         self.roots
             .sort_by_key(|&((_, len), _)| std::cmp::Reverse(len));
         let (mut parts, mut tied) = (Vec::new(), Vec::new());
-        for (root, part) in in_parallel(&self.roots, |root| self.alone(root)) {
+        let results = in_parallel(&self.roots, |root| self.alone(root));
+        for (root, part) in self.roots.iter().zip(results) {
             match part? {
                 Some(part) => parts.push(part),
                 None => tied.push(root),
@@ -249,21 +250,35 @@ impl Splitter<'_> {
     }
 }
 
-/// Each item with its result, worked out on all cores.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<(&T, R)> {
-    let (pending, done) = (Mutex::new(items.iter()), Mutex::new(Vec::new()));
+/// The result for each item, in their order, worked out on all cores.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    let pending = Mutex::new(items.iter().zip(&mut results));
     let next = || pending.lock().expect("stepping cannot panic").next();
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
-                while let Some(item) = next() {
-                    let result = work(item);
-                    done.lock()
-                        .expect("pushing cannot panic")
-                        .push((item, result));
+                while let Some((item, result)) = next() {
+                    *result = Some(work(item));
                 }
             });
         }
     });
-    done.into_inner().expect("pushing cannot panic")
+    results.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread::sleep;
+    use std::time::Duration;
+
+    #[test]
+    fn results_keep_the_order_of_their_items_whichever_ends_first() {
+        let waits = [100, 0, 20, 1].map(Duration::from_millis);
+        let work = |&wait: &Duration| {
+            sleep(wait);
+            wait
+        };
+        assert_eq!(super::in_parallel(&waits, work), waits);
+    }
 }

@@ -1,6 +1,6 @@
 //! Checks PTX with NVIDIA's assembler, and reads what each kernel costs.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -28,7 +28,7 @@ pub struct Resources {
 pub(crate) struct Log {
     text: String,
     /// The bytes of each function's stack frame.
-    frames: HashMap<String, u32>,
+    frames: BTreeMap<String, u32>,
 }
 
 /// Assembles `ptx` to `cubin`, leaving in `ptx` the oldest ISA version that suffices.
@@ -84,7 +84,7 @@ pub(crate) fn version_after(prefix: &str, text: &str) -> Option<Version> {
 
 impl Log {
     fn new(text: String) -> Self {
-        let mut frames = HashMap::new();
+        let mut frames = BTreeMap::new();
         for section in text.split("Function properties for ").skip(1) {
             let mut words = section.split_whitespace();
             if let (Some(name), Some(Ok(bytes))) =
