@@ -27,15 +27,17 @@ fn explain(module: Module, reason: &str) -> String {
             it.intrinsic()
                 .is_some_and(|it| format!("llvm.{it}").starts_with(name))
         };
-        let place = module.instructions().find(calls).map(Value::place);
+        let place = module
+            .instructions()
+            .find(calls)
+            .map_or_default(Value::place);
         return format!(
-            "error: this architecture has no instruction for `{name}`{}\n  = help: {}",
-            place.unwrap_or_default(),
+            "error: this architecture has no instruction for `{name}`{place}\n  = help: {}",
             crate::diagnose::NEWER_ARCHITECTURE,
         );
     }
     let function = word_after("In function: ").and_then(|name| module.function(name));
-    let place = function.map(|function| {
+    let place = function.map_or_default(|function| {
         let mut places = function.instructions().into_iter().map(Value::place);
         let place = places.find(|it| !it.is_empty()).unwrap_or_default();
         format!(
@@ -43,7 +45,7 @@ fn explain(module: Module, reason: &str) -> String {
             function.rust_name()
         )
     });
-    stopped(&place.unwrap_or_default(), reason)
+    stopped(&place, reason)
 }
 
 /// The message for a failure that the builder did not foresee.

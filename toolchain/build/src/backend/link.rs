@@ -6,8 +6,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::Result;
 use super::passes::{entries, visibility};
+use super::{Result, file_error};
 use crate::archive::{Index, Member};
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
 
@@ -27,8 +27,7 @@ pub(super) struct Linker {
 
 /// LLVM reads from these bytes for as long as the process lives.
 fn load(path: &Path) -> Result<&'static [u8]> {
-    let bytes =
-        std::fs::read(path).map_err(|error| format!("error: `{}`: {error}", path.display()));
+    let bytes = std::fs::read(path).map_err(|error| file_error(path, error));
     Ok(bytes?.leak())
 }
 
@@ -41,8 +40,7 @@ impl Linker {
         roots: Option<&BTreeSet<String>>,
     ) -> Result<Self> {
         let bytes = load(archive)?;
-        let index = Index::new(bytes)
-            .map_err(|error| format!("error: `{}`: {error}", archive.display()))?;
+        let index = Index::new(bytes).map_err(|error| file_error(archive, error))?;
         let mut linker = Self {
             machine,
             module,

@@ -8,6 +8,7 @@ mod optimise;
 mod passes;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -173,8 +174,7 @@ impl Job {
         let describe = |kernel: passes::entries::Kernel| Kernel {
             checks: module
                 .function(&kernel.name)
-                .map(passes::checks::surviving)
-                .unwrap_or_default(),
+                .map_or_default(passes::checks::surviving),
             name: kernel.name,
             max_threads: kernel.max_threads,
             resources: Resources::default(),
@@ -202,5 +202,9 @@ impl Job {
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).map_err(|error| format!("error: `{}`: {error}", path.display()))
+    fs::write(path, text).map_err(|error| file_error(path, error))
+}
+
+fn file_error(path: &Path, error: impl Display) -> String {
+    format!("error: `{}`: {error}", path.display())
 }

@@ -1,7 +1,6 @@
 //! Atomic instructions.
 
-use super::builder::UNNAMED;
-use super::{Builder, Context, Direct, Opcode, Value, context};
+use super::{Builder, Context, Direct, Opcode, Value};
 
 /// `LLVMAtomicOrdering`.
 #[repr(transparent)]
@@ -69,16 +68,9 @@ impl Builder {
     bind! {
         pub fn atomic_update(self, update: Update, address: Value, value: Value, order: Order, scope: u32) -> Value = LLVMBuildAtomicRMWSyncScope;
         pub fn compare_exchange(self, address: Value, current: Value, new: Value, success: Order, failure: Order, scope: u32) -> Value = LLVMBuildAtomicCmpXchgSyncScope;
-        fn raw_fence(self, order: Order, scope: u32, name: *const std::ffi::c_char) -> Value = LLVMBuildFenceSyncScope;
     }
 
-    pub fn fence(self, order: Order, scope: u32) -> Value {
-        self.raw_fence(order, scope, UNNAMED)
-    }
-
-    /// Inline PTX that has no result, and may access any memory. `constraints` are LLVM's.
-    pub fn ptx(self, text: &str, constraints: &str, inputs: &[Value]) -> Value {
-        let all = format!("{constraints},~{{memory}}");
-        self.asm(text, &all, true, context().void(), inputs)
+    instructions! {
+        pub fn fence(self, order: Order, scope: u32) = LLVMBuildFenceSyncScope;
     }
 }

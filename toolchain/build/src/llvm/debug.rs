@@ -28,14 +28,12 @@ impl Value {
         pub fn subprogram(self) -> Option<Metadata> = LLVMGetSubprogram;
         pub fn set_subprogram(self, subprogram: Option<Metadata>) = LLVMSetSubprogram;
     }
-}
 
-impl Value {
     /// The line of a message that points at this instruction's source, or nothing.
     pub fn place(self) -> String {
         let location = self.as_instruction().and_then(Self::location);
         let line = location.and_then(Metadata::source_line);
-        line.map_or(String::new(), |line| format!("\n --> {line}"))
+        line.map_or_default(|line| format!("\n --> {line}"))
     }
 
     /// The same for a use of this global, since line tables do not say where a static is defined.

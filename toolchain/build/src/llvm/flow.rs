@@ -2,7 +2,6 @@
 
 use std::ffi::c_char;
 
-use super::builder::UNNAMED;
 use super::{
     Attribute, Block, Builder, Direct, FUNCTION, Metadata, Opcode, Type, Value, context, message,
 };
@@ -46,12 +45,6 @@ impl Predicate {
     }
 }
 
-impl Type {
-    bind! {
-        pub fn all_ones(self) -> Value = LLVMConstAllOnes;
-    }
-}
-
 impl Value {
     bind! {
         pub fn predicate(self) -> Predicate = LLVMGetICmpPredicate;
@@ -75,7 +68,7 @@ impl Value {
         Some((self.as_u64()? << unused) as i64 >> unused)
     }
 
-    /// The condition of such a branch, and its targets for `true` and for `false`.
+    /// The condition of a two-way branch, and its targets for `true` and for `false`.
     pub fn two_way_branch(self) -> Option<(Value, [Block; 2])> {
         if self.opcode() != Opcode::TWO_WAY_BRANCH {
             return None;
@@ -148,16 +141,29 @@ impl Block {
 
 impl Builder {
     bind! {
-        fn raw_phi(self, ty: Type, name: *const c_char) -> Value = LLVMBuildPhi;
-        fn raw_compare(self, predicate: Predicate, left: Value, right: Value, name: *const c_char) -> Value = LLVMBuildICmp;
+        /// Ends the block with a choice between two that exist.
+        pub fn branch_to(self, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr;
+        fn current_block(self) -> Block = LLVMGetInsertBlock;
+        fn raw_return(self, value: Option<Value>) -> Value = LLVMBuildRet;
     }
 
-    /// A phi with no values yet.
-    pub fn phi(self, ty: Type) -> Value {
-        self.raw_phi(ty, UNNAMED)
+    instructions! {
+        /// A phi with no values yet.
+        pub fn phi(self, ty: Type) = LLVMBuildPhi;
+        pub fn compare(self, predicate: Predicate, left: Value, right: Value) = LLVMBuildICmp;
+        /// `predicate` is an `LLVMRealPredicate`.
+        pub fn compare_floats(self, predicate: u32, left: Value, right: Value) = LLVMBuildFCmp;
     }
 
-    pub fn compare(self, predicate: Predicate, left: Value, right: Value) -> Value {
-        self.raw_compare(predicate, left, right, UNNAMED)
+    /// Ends the block, and returns the new blocks for `true` and for `false`.
+    pub fn branch(self, condition: Value) -> [Block; 2] {
+        let blocks = [(); 2].map(|()| self.current_block().function().add_block());
+        self.branch_to(condition, blocks[0], blocks[1]);
+        blocks
+    }
+
+    /// Returns the result of `instruction`, if it has one.
+    pub fn return_value(self, instruction: Value) {
+        self.raw_return(Some(instruction).filter(|it| it.ty() != context().void()));
     }
 }

@@ -108,8 +108,23 @@ macro_rules! bind {
     };
 }
 
+/// Declares methods of [`Builder`] whose C function takes a name for the new instruction last.
+macro_rules! instructions {
+    ($(
+        $(#[$doc:meta])*
+        $vis:vis fn $name:ident(self $(, $arg:ident: $ty:ty)*) = $symbol:ident;
+    )*) => {$(
+        $(#[$doc])*
+        $vis fn $name(self $(, $arg: $ty)*) -> Value {
+            bind! {
+                fn named(builder: Builder, $($arg: $ty,)* name: *const std::ffi::c_char) -> Value = $symbol;
+            }
+            named(self, $($arg,)* c"".as_ptr())
+        }
+    )*};
+}
+
 mod atomic;
-mod bodies;
 mod builder;
 mod debug;
 mod diagnostics;

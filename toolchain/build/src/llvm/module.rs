@@ -44,7 +44,7 @@ impl Module {
         module.unwrap_or_else(|| panic!("{}", message(error)))
     }
 
-    /// Moves `other` into this module. On a conflict LLVM prints it and ends the process.
+    /// Moves `other` into this module. A conflict goes to [`on_error`](super::on_error).
     pub fn link(self, other: Module) {
         assert!(!self.raw_link(other), "LLVM could not link two modules");
     }
@@ -59,6 +59,13 @@ impl Module {
 
     pub fn functions(self) -> Vec<Value> {
         list(self.first_function(), Value::next_function)
+    }
+
+    /// The functions that have bodies.
+    pub fn definitions(self) -> impl Iterator<Item = Value> {
+        self.functions()
+            .into_iter()
+            .filter(|it| !it.is_declaration())
     }
 
     pub fn variables(self) -> Vec<Value> {
@@ -85,7 +92,7 @@ impl Module {
 
     /// The calls to the function `name`, if the module has one.
     pub fn calls_to(self, name: &str) -> Vec<Value> {
-        self.function(name).map(Value::calls).unwrap_or_default()
+        self.function(name).map_or_default(Value::calls)
     }
 
     /// The function `name`, declared with type `ty` if it is new.

@@ -19,9 +19,19 @@ impl Value {
         pub fn remove_attribute(self, at: u32, kind: u32) = LLVMRemoveEnumAttributeAtIndex;
         pub fn attribute_at(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetEnumAttributeAtIndex;
         pub(super) fn call_attribute(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetCallSiteEnumAttribute;
-        fn parameter_total(self) -> u32 = LLVMCountParams;
+        fn operand_count(self) -> u32 = LLVMGetNumOperands;
         fn as_expression(self) -> Option<Value> = LLVMIsAConstantExpr;
         fn expression_opcode(self) -> Opcode = LLVMGetConstOpcode;
+    }
+
+    pub fn operands(self) -> Vec<Value> {
+        (0..self.operand_count()).map(|i| self.operand(i)).collect()
+    }
+
+    /// An argument that `cuda_std` gives a constant for, in a call that the back end replaces.
+    pub fn constant_argument(self, index: u32) -> u64 {
+        let constant = self.operand(index).as_u64();
+        constant.expect("`cuda_std` passes a constant")
     }
 
     /// What this instruction or constant expression does.
@@ -45,9 +55,9 @@ impl Value {
     /// The parameters of a function that point to their own copy of the argument.
     pub fn copied_parameters(self) -> impl Iterator<Item = Value> {
         let by_value = Attribute::kind("byval");
-        (0..self.parameter_total())
-            .filter(move |index| self.attribute_at(index + 1, by_value).is_some())
-            .map(move |index| self.parameter(index))
+        (1..)
+            .zip(self.parameters())
+            .filter_map(move |(at, it)| self.attribute_at(at, by_value).map(|_| it))
     }
 
     /// The instructions and variables that use this global, directly or inside a constant.
@@ -63,12 +73,5 @@ impl Value {
 impl Attribute {
     bind! {
         fn value(self) -> u64 = LLVMGetEnumAttributeValue;
-    }
-}
-
-impl Type {
-    bind! {
-        /// The size in bytes, as a constant expression.
-        pub fn size(self) -> Value = LLVMSizeOf;
     }
 }

@@ -36,7 +36,14 @@ impl Buffer {
     }
 }
 
-/// Sets LLVM's command-line options, once in a process.
+/// The builder writes its own pipelines, so one that LLVM refuses is a bug.
+fn expect_no(error: Option<Opaque>) {
+    if let Some(error) = error {
+        panic!("{}", message(error_message(error)));
+    }
+}
+
+/// Sets LLVM's command-line options, once in a process. It passes over unknown ones in silence.
 pub fn set_options(options: &[&CStr]) {
     let program = [c"warpsmith"];
     let words: Vec<_> = program.iter().chain(options).map(|o| o.as_ptr()).collect();
@@ -48,9 +55,12 @@ impl Module {
     pub fn run_for(self, machine: Option<TargetMachine>, passes: &str) {
         let options = pass_options();
         vectorize_loops(options, false);
-        if let Some(error) = run_passes(self, c_string(passes).as_ptr(), machine, options) {
-            panic!("{}", message(error_message(error)));
-        }
+        expect_no(run_passes(
+            self,
+            c_string(passes).as_ptr(),
+            machine,
+            options,
+        ));
     }
 }
 
@@ -87,9 +97,12 @@ impl TargetMachine {
     /// Runs a pipeline of function passes on one function.
     pub fn run_on(self, function: Value, passes: &str) {
         let passes = c_string(passes);
-        if let Some(error) = run_function_passes(function, passes.as_ptr(), self, pass_options()) {
-            panic!("{}", message(error_message(error)));
-        }
+        expect_no(run_function_passes(
+            function,
+            passes.as_ptr(),
+            self,
+            pass_options(),
+        ));
     }
 
     /// Generates PTX.

@@ -15,10 +15,12 @@ impl Context {
         fn create() -> Context = LLVMContextCreate;
         pub fn void(self) -> Type = LLVMVoidTypeInContext;
         pub fn int(self, bits: u32) -> Type = LLVMIntTypeInContext;
+        pub fn f16(self) -> Type = LLVMHalfTypeInContext;
+        pub fn bf16(self) -> Type = LLVMBFloatTypeInContext;
         pub fn f32(self) -> Type = LLVMFloatTypeInContext;
         pub fn f64(self) -> Type = LLVMDoubleTypeInContext;
         pub fn pointer(self, address_space: u32) -> Type = LLVMPointerTypeInContext;
-        pub fn wrap(self, metadata: Metadata) -> Value = LLVMMetadataAsValue;
+        pub(super) fn wrap(self, metadata: Metadata) -> Value = LLVMMetadataAsValue;
         fn attribute_kind(name: *const u8, len: usize) -> u32 = LLVMGetEnumAttributeKindForName;
         fn enum_attribute(self, kind: u32, value: u64) -> Attribute = LLVMCreateEnumAttribute;
         fn typed(self, kind: u32, ty: Type) -> Attribute = LLVMCreateTypeAttribute;
@@ -93,6 +95,11 @@ impl Type {
         /// A constant of this float type.
         pub fn real(self, value: f64) -> Value = LLVMConstReal;
         pub fn undefined(self) -> Value = LLVMGetUndef;
+        pub fn all_ones(self) -> Value = LLVMConstAllOnes;
+        /// The address space of a pointer type.
+        pub fn address_space(self) -> u32 = LLVMGetPointerAddressSpace;
+        /// The size in bytes, as a constant expression.
+        pub(super) fn size(self) -> Value = LLVMSizeOf;
         fn raw_array_len(self) -> u64 = LLVMGetArrayLength2;
         fn kind(self) -> u32 = LLVMGetTypeKind;
         fn width(self) -> u32 = LLVMGetIntTypeWidth;
@@ -103,6 +110,11 @@ impl Type {
     /// The type of a function that returns this type.
     pub fn function(self, parameters: &[Type]) -> Type {
         self.function_type(parameters.as_ptr(), parameters.len() as u32, false)
+    }
+
+    /// The type of a function from `arguments` to this type.
+    pub fn function_of(self, arguments: &[Value]) -> Type {
+        self.function(&Vec::from_iter(arguments.iter().map(|it| it.ty())))
     }
 
     /// A constant of this integer type.
@@ -116,7 +128,7 @@ impl Type {
     }
 
     /// The length of an array type.
-    pub fn array_len(self) -> Option<u64> {
+    pub(super) fn array_len(self) -> Option<u64> {
         const ARRAY: u32 = 11;
         (self.kind() == ARRAY).then(|| self.raw_array_len())
     }

@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 
 use super::{
-    Attribute, Block, Direct, Metadata, Type, Use, Value, borrowed, c_string, context, list,
-    message,
+    Attribute, Block, Context, Direct, Metadata, Type, Use, Value, borrowed, c_string, context,
+    list, message,
 };
 
 /// The attribute position of a function itself. Parameter `n` is at `n + 1`.
@@ -62,7 +62,9 @@ impl Opcode {
     pub const SI_TO_FP: Self = Self(36);
     pub const FP_TRUNC: Self = Self(37);
     pub const FP_EXT: Self = Self(38);
+    pub const PTR_TO_INT: Self = Self(39);
     pub const INT_TO_PTR: Self = Self(40);
+    pub const BIT_CAST: Self = Self(41);
     pub const ICMP: Self = Self(42);
     pub const FCMP: Self = Self(43);
     pub const PHI: Self = Self(44);
@@ -190,12 +192,14 @@ impl Value {
 /// Functions.
 impl Value {
     bind! {
-        pub fn parameter(self, index: u32) -> Value = LLVMGetParam;
         pub fn set_calling_convention(self, convention: u32) = LLVMSetFunctionCallConv;
         pub fn add_attribute(self, at: u32, attribute: Attribute) = LLVMAddAttributeAtIndex;
         pub fn append_block(self, block: Block) = LLVMAppendExistingBasicBlock;
         pub fn delete_function(self) = LLVMDeleteFunction;
         fn remove_keyed(self, at: u32, key: *const u8, len: u32) = LLVMRemoveStringAttributeAtIndex;
+        fn parameter_count(self) -> u32 = LLVMCountParams;
+        fn parameter(self, index: u32) -> Value = LLVMGetParam;
+        fn raw_add_block(context: Context, function: Value, name: *const c_char) -> Block = LLVMAppendBasicBlockInContext;
         fn first_block(self) -> Option<Block> = LLVMGetFirstBasicBlock;
         fn keyed(self, at: u32, key: *const u8, len: u32) -> Option<Attribute> = LLVMGetStringAttributeAtIndex;
         pub(super) fn next_function(self) -> Option<Value> = LLVMGetNextFunction;
@@ -208,6 +212,15 @@ impl Value {
 
     pub fn remove_text_attribute(self, key: &str) {
         self.remove_keyed(FUNCTION, key.as_ptr(), key.len() as u32);
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value> {
+        (0..self.parameter_count()).map(move |index| self.parameter(index))
+    }
+
+    /// Adds an empty block to this function.
+    pub fn add_block(self) -> Block {
+        Self::raw_add_block(context(), self, c"".as_ptr())
     }
 
     pub fn blocks(self) -> Vec<Block> {

@@ -8,9 +8,11 @@ use super::shared_bases;
 use crate::backend::Result;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Value, context};
 
-const GLOBAL: u32 = 1;
+pub(super) const GENERIC: u32 = 0;
+pub(super) const GLOBAL: u32 = 1;
 pub(super) const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
+pub(super) const LOCAL: u32 = 5;
 
 pub(in crate::backend) fn place(module: Module) -> Result<()> {
     module
@@ -25,19 +27,20 @@ pub(in crate::backend) fn place(module: Module) -> Result<()> {
             .operand(0)
             .initializer()
             .expect("the key is a constant");
+        let [bytes, align] = [1, 2].map(|index| call.constant_argument(index));
         let array = arrays.entry(key).or_insert_with(|| {
-            let array = shared_bytes(module, "__warpsmith_shared_array", number(call, 1).max(1));
-            array.set_alignment(number(call, 2) as u32);
+            let array = shared_bytes(module, "__warpsmith_shared_array", bytes.max(1));
+            array.set_alignment(align as u32);
             array.set_initializer(array.value_type().undefined());
             array.set_linkage(Linkage::ON_DEMAND);
             array
         });
-        shared_bases::wrap(module, call, generic(*array), number(call, 2));
+        shared_bases::wrap(module, call, generic(*array), align);
     }
 
     // Every `extern` shared variable names the start of the launch's dynamic shared memory.
     for call in module.calls_to("__warpsmith_dynamic_shared") {
-        let align = number(call, 0);
+        let align = call.constant_argument(0);
         let name = format!("__warpsmith_dynamic_shared_{align}");
         let start = module
             .variable(&name)
@@ -116,11 +119,5 @@ fn shared_bytes(module: Module, name: &str, len: u64) -> Value {
 }
 
 fn generic(variable: Value) -> Value {
-    variable.cast_address_space(context().pointer(0))
-}
-
-fn number(call: Value, index: u32) -> u64 {
-    call.operand(index)
-        .as_u64()
-        .expect("`cuda_std` passes a constant")
+    variable.cast_address_space(context().pointer(GENERIC))
 }

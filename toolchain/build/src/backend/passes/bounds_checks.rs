@@ -15,8 +15,8 @@ use crate::llvm::{Block, Builder, Module, Opcode, TargetMachine, Value, context}
 const MAX_INSTRUCTIONS: usize = 500;
 
 pub(in crate::backend) fn hoist(machine: TargetMachine, module: Module) {
-    for function in module.functions() {
-        if function.is_declaration() || candidates(function).is_empty() {
+    for function in module.definitions() {
+        if candidates(function).is_empty() {
             continue;
         }
         machine.run_on(function, Rounds::PREPARATION);

@@ -12,7 +12,7 @@ pub(in crate::backend) fn lower(module: Module) {
         ("__warpsmith_cell_set", false),
     ] {
         for call in module.calls_to(name) {
-            let ty = match call.operand(2).as_u64().expect("the size is a constant") {
+            let ty = match call.constant_argument(2) {
                 16 => context().int(32).vector(4),
                 bytes => context().int(8 * bytes as u32),
             };

@@ -8,10 +8,8 @@ use crate::llvm::{Attribute, FUNCTION, Module, Value};
 
 pub(in crate::backend) fn mark(module: Module) {
     let convergent = Attribute::flag("convergent");
-    for function in module.functions() {
-        if !function.is_declaration() {
-            function.add_attribute(FUNCTION, convergent);
-        }
+    for function in module.definitions() {
+        function.add_attribute(FUNCTION, convergent);
     }
     // A direct call takes the mark from its callee, and `asm!` that is `pure` involves one thread.
     let needs_mark = |callee: Value| match callee.as_inline_asm() {

@@ -236,16 +236,13 @@ fn wrap(module: Module, name: &str, parameters: &[Parameter], body: Value) -> Va
         }
     }
 
-    let blocks = body.blocks();
-    for &block in &blocks {
+    for block in body.blocks() {
         block.detach();
         entry.append_block(block);
     }
-    let builder = Builder::before(blocks[0].instructions()[0]);
-    let mut values = (0..types.len() as u32).map(|index| entry.parameter(index));
-    for (index, parameter) in (0..).zip(parameters) {
-        body.parameter(index)
-            .replace_uses(parameter.receive(builder, &mut values));
+    let (builder, mut values) = (Builder::at_start(entry), entry.parameters());
+    for (address, parameter) in body.parameters().zip(parameters) {
+        address.replace_uses(parameter.receive(builder, &mut values));
     }
     entry.set_subprogram(body.subprogram());
     body.delete_function();

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::entries::{ENTRY, Kernel};
-use crate::llvm::{Attribute, Builder, FUNCTION, Linkage, Module, Opcode, TargetMachine, Value};
+use crate::llvm::{Attribute, FUNCTION, Linkage, Module, Opcode, TargetMachine, Value, context};
 
 /// The ways in which arithmetic may differ from the CPU's.
 #[derive(
@@ -86,8 +86,8 @@ pub(in crate::backend) fn relax(
     }
     for (copy, _) in copies {
         // The copy keeps its own functions, and shares the original's statics.
-        for function in copy.functions() {
-            if !function.is_declaration() && !function.has_text_attribute(ENTRY) {
+        for function in copy.definitions() {
+            if !function.has_text_attribute(ENTRY) {
                 function.set_section("");
                 function.internalize();
             }
@@ -106,15 +106,11 @@ fn apply(module: Module, floats: Floats) {
     if floats.fast_functions {
         for name in FAST_FUNCTIONS {
             for call in module.calls_to(&format!("__nv_{name}")) {
-                let (fast, arguments) = (format!("__nv_fast_{name}"), call.arguments());
-                call.replace(Builder::before(call).call(module, &fast, call.ty(), &arguments));
+                call.replace_with_call(module, &format!("__nv_fast_{name}"), &call.arguments());
             }
         }
     }
-    let (single, sqrt) = (
-        crate::llvm::context().f32(),
-        module.function("llvm.sqrt.f32"),
-    );
+    let (single, sqrt) = (context().f32(), module.function("llvm.sqrt.f32"));
     for instruction in module.instructions().filter(|i| i.takes_fast_math_flags()) {
         let divides = instruction.opcode() == Opcode::FDIV && instruction.ty() == single;
         let roots = sqrt.is_some() && instruction.callee() == sqrt;
@@ -122,8 +118,8 @@ fn apply(module: Module, floats: Floats) {
         let flags = CONTRACT * u32::from(floats.fuse) + APPROXIMATE * u32::from(approximate);
         instruction.set_fast_math_flags(instruction.fast_math_flags() | flags);
     }
-    for function in module.functions() {
-        if floats.flush && !function.is_declaration() {
+    if floats.flush {
+        for function in module.definitions() {
             function.add_attribute(FUNCTION, Attribute::text(FLUSH, ""));
         }
     }
@@ -155,8 +151,7 @@ pub(in crate::backend) fn flush(module: Module) {
     ] {
         for call in module.calls_to(exact) {
             if call.block().function().has_text_attribute(FLUSH) {
-                let (builder, arguments) = (Builder::before(call), call.arguments());
-                call.replace(builder.call(module, flushing, call.ty(), &arguments));
+                call.replace_with_call(module, flushing, &call.arguments());
             }
         }
     }

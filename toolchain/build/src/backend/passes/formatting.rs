@@ -5,7 +5,7 @@
 //! are, printing a float takes all 255 of them.
 
 use super::unroll;
-use crate::llvm::{Attribute, FUNCTION, Module};
+use crate::llvm::{Attribute, FUNCTION, Module, Value};
 
 /// Whether a mangled name has one of `core`'s modules for formatting in its path, or in its trait's.
 pub(crate) fn is_formatting(name: &str) -> bool {
@@ -19,21 +19,19 @@ pub(crate) fn is_formatting(name: &str) -> bool {
     name.contains("4core") && modules.iter().any(|module| name.contains(module))
 }
 
+fn formatters(module: Module) -> impl Iterator<Item = Value> {
+    module.definitions().filter(|it| is_formatting(&it.name()))
+}
+
 pub(in crate::backend) fn shrink(module: Module) {
-    for function in module.functions() {
-        if !function.is_declaration() && is_formatting(&function.name()) {
-            for name in ["minsize", "optsize"] {
-                function.add_attribute(FUNCTION, Attribute::flag(name));
-            }
+    for function in formatters(module) {
+        for name in ["minsize", "optsize"] {
+            function.add_attribute(FUNCTION, Attribute::flag(name));
         }
     }
 }
 
 /// After optimisation: stops `ptxas` from unrolling what LLVM did not.
 pub(in crate::backend) fn keep_small(module: Module) {
-    for function in module.functions() {
-        if !function.is_declaration() && is_formatting(&function.name()) {
-            unroll::forbid(function);
-        }
-    }
+    formatters(module).for_each(unroll::forbid);
 }

@@ -4,7 +4,7 @@
 //! call" for the transcendentals and the 128-bit conversions, and computes `x % y` as
 //! `x - trunc(x / y) * y`, which is inexact.
 
-use crate::llvm::{Builder, Module, Opcode, Type, Value, context};
+use crate::llvm::{Module, Opcode, Type, Value, context};
 
 /// LLVM's intrinsics that libdevice has under the same name.
 const TRANSCENDENTALS: [&str; 17] = [
@@ -15,8 +15,7 @@ const TRANSCENDENTALS: [&str; 17] = [
 pub(in crate::backend) fn lower(module: Module) {
     for instruction in module.instructions() {
         if let Some((name, arguments)) = library_call(instruction) {
-            let builder = Builder::before(instruction);
-            instruction.replace(builder.call(module, &name, instruction.ty(), &arguments));
+            instruction.replace_with_call(module, &name, &arguments);
         }
     }
 }
@@ -26,7 +25,7 @@ fn library_call(instruction: Value) -> Option<(String, Vec<Value>)> {
     let (opcode, result) = (instruction.opcode(), instruction.ty());
     let operands = |count| (0..count).map(|i| instruction.operand(i)).collect();
     let source = || instruction.operand(0).ty();
-    let is_wide = |ty: Type| ty.int_bits().is_some_and(|bits| bits == 128);
+    let is_wide = |ty: Type| ty.int_bits() == Some(128);
     // libm's suffix for a float type, and compiler-rt's.
     let suffixes = |ty: Type| {
         let table = [
@@ -44,8 +43,7 @@ fn library_call(instruction: Value) -> Option<(String, Vec<Value>)> {
         Opcode::FP_TO_SI if is_wide(result) => (format!("__fix{}ti", suffixes(source())?.1), 1),
         Opcode::FP_TO_UI if is_wide(result) => (format!("__fixuns{}ti", suffixes(source())?.1), 1),
         Opcode::CALL => {
-            let callee = instruction.callee()?.as_function()?.name();
-            match callee.strip_prefix("llvm.")?.split_once('.')?.0 {
+            match instruction.intrinsic()?.split_once('.')?.0 {
                 // compiler-rt's conversions saturate, as `as` does.
                 "fptosi" if is_wide(result) => (format!("__fix{}ti", suffixes(source())?.1), 1),
                 "fptoui" if is_wide(result) => (format!("__fixuns{}ti", suffixes(source())?.1), 1),

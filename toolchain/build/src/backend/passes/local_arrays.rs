@@ -19,11 +19,7 @@ const UNROLL: &str = "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycf
                       instcombine<no-verify-fixpoint>,reassociate,simplifycfg";
 
 pub(in crate::backend) fn promote(machine: TargetMachine, module: Module) {
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|it| !it.is_declaration())
-    {
+    for function in module.definitions() {
         for _ in 0..MAX_NESTING {
             if !innermost(function).iter().any(walks_array) {
                 break;

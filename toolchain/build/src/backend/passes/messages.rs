@@ -94,8 +94,8 @@ fn send(module: Module, call: Value, message: Option<Message>) {
 
 /// The message of `assert_failed::<T, T>(kind, &left, &right, None)`.
 fn assertion(function: &str, call: Value) -> Option<Message> {
-    let types = function.strip_prefix("core::panicking::assert_failed::<")?;
-    let (left_type, right_type) = types.strip_suffix('>')?.split_once(", ")?;
+    let types = function.strip_circumfix("core::panicking::assert_failed::<", '>')?;
+    let (left_type, right_type) = types.split_once(", ")?;
     let [kind, left, right, note, _, _location] = call.arguments()[..] else {
         return None;
     };

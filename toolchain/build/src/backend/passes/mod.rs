@@ -1,4 +1,5 @@
-//! The back end's changes to LLVM IR, one to a file. [`super::Job`] gives their order.
+//! The back end's changes to LLVM IR, one to a file. [`super::Job`] and
+//! [`super::optimise`] give their order.
 //!
 //! Some give what rustc cannot express. Others repair a fault of rustc or LLVM, name it, and can go
 //! when it is fixed upstream.

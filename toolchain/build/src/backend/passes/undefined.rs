@@ -13,11 +13,7 @@ pub(in crate::backend) fn check(module: Module) -> Result<()> {
         .into_iter()
         .filter_map(|it| undefined(it).or_else(|| stored_too_early(it)))
         .collect();
-    if errors.is_empty() {
-        Ok(())
-    } else {
-        Err(errors.join("\n\n"))
-    }
+    errors.is_empty().ok_or_else(|| errors.join("\n\n"))
 }
 
 fn undefined(symbol: Value) -> Option<String> {

@@ -18,9 +18,8 @@ pub(crate) fn is_unmangled(name: &str) -> bool {
 
 /// Leaves only kernels, `#[externally_visible]` functions and `#[no_mangle]` statics visible.
 pub(in crate::backend) fn hide(module: Module) {
-    for function in module.functions() {
-        let visible = function.has_text_attribute(ENTRY) || function.section() == VISIBLE;
-        if !function.is_declaration() && !visible {
+    for function in module.definitions() {
+        if !function.has_text_attribute(ENTRY) && function.section() != VISIBLE {
             function.internalize();
         }
     }
@@ -36,7 +35,7 @@ pub(in crate::backend) fn hide(module: Module) {
     }
 }
 
-/// After optimisation: shows the loader the symbols of `cuda_std::mailbox` that are still in use.
+/// After optimisation: shows the loader the mailbox, if a kernel can still panic.
 pub(in crate::backend) fn publish(module: Module) {
     if let Some(mailbox) = module.variable(MAILBOX) {
         mailbox.set_linkage(Linkage::EXTERNAL);

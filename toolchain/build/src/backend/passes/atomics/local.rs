@@ -3,10 +3,8 @@
 //! No other thread can reach that memory, so plain accesses do. Where the address space is not
 //! known, the code tests it.
 
+use crate::backend::passes::address_spaces::{GENERIC, LOCAL};
 use crate::llvm::{Attribute, Builder, FUNCTION, Module, TargetMachine, Value, context};
-
-const GENERIC: u32 = 0;
-const LOCAL: u32 = 5;
 
 /// Leaves calls to new functions, which are marked to be inlined.
 pub(super) fn divert(machine: TargetMachine, module: Module, function: Value) {
@@ -36,21 +34,17 @@ pub(super) fn divert(machine: TargetMachine, module: Module, function: Value) {
                 shared.return_value(shared.copy(atomic, inputs));
             });
         }
-        let builder = Builder::before(atomic);
-        atomic.replace(builder.call(module, &callee.name(), atomic.ty(), &operands));
+        atomic.replace_with_call(module, &callee.name(), &operands);
     }
 }
 
 /// A function from the operands of `atomic` to its result.
 fn helper(module: Module, atomic: Value, body: impl FnOnce(Builder, &[Value])) -> Value {
-    let types: Vec<_> = atomic.operands().into_iter().map(Value::ty).collect();
-    let function = module.add_function("__warpsmith_local", atomic.ty().function(&types));
+    let ty = atomic.ty().function_of(&atomic.operands());
+    let function = module.add_function("__warpsmith_local", ty);
     function.internalize();
     function.add_attribute(FUNCTION, Attribute::flag("alwaysinline"));
-    let inputs = (0..types.len() as u32).map(|index| function.parameter(index));
-    body(
-        Builder::at_end(function.add_block()),
-        &Vec::from_iter(inputs),
-    );
+    let inputs = Vec::from_iter(function.parameters());
+    body(Builder::at_end(function.add_block()), &inputs);
     function
 }

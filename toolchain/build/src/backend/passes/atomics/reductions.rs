@@ -3,6 +3,7 @@
 //! Neither NVPTX nor `ptxas` makes one of an `atom`.
 
 use super::SCOPES;
+use crate::backend::passes::address_spaces::{GLOBAL, SHARED};
 use crate::llvm::{Builder, Module, Opcode, Order, Update, Value, context};
 
 pub(super) fn write_out(module: Module) {
@@ -35,8 +36,8 @@ fn reduce(atomic: Value) -> Option<()> {
         value = builder.negate(value);
     }
     let space = match address.ty().address_space() {
-        1 => ".global",
-        3 => ".shared",
+        GLOBAL => ".global",
+        SHARED => ".shared",
         _ => "",
     };
     let is_scope = |(name, _): &(&str, &str)| context().scope(name) == atomic.scope();

@@ -84,6 +84,5 @@ fn word(call: Value) -> Type {
 }
 
 fn code(call: Value, index: u32) -> usize {
-    let code = call.operand(index).as_u64();
-    code.expect("`cuda_std` passes a constant") as usize
+    call.constant_argument(index) as usize
 }
