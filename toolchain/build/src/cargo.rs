@@ -18,6 +18,21 @@ use crate::{CudaBuilder, NvvmArch, files, rustc_errors};
 const KEEP_CALLS_TO_HALF: &str = r#"profile.device.package.half.rustflags = [
     "-Zinline-mir=no", "-Zcrate-attr=feature(sanitize)", '-Zcrate-attr=sanitize(address="off")']"#;
 
+/// For every crate that is compiled for the device.
+const FLAGS: [&str; 9] = [
+    "-Zunstable-options",
+    // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
+    "-Zcrate-attr=no_std",
+    "-Aunused_attributes",
+    "-Clinker=true",
+    // The profile says the same, but inherits the workspace's overrides for single packages.
+    "-Copt-level=3",
+    "-Cdebuginfo=line-directives-only",
+    "-Aclippy::duplicated_attributes",
+    "-Aexplicit_builtin_cfgs_in_flags",
+    "--check-cfg=cfg(target_feature,values(any()))",
+];
+
 /// A crate with less source than this stays whole. Keeping its parts apart would take longer.
 const LARGE_SOURCE_BYTES: u64 = 16 << 10;
 
@@ -135,33 +150,17 @@ impl KernelCrate {
         options: &CudaBuilder,
         arch: NvvmArch,
     ) -> Result<Command> {
-        let mut flags = Vec::from(UNOPTIMISED.map(String::from));
         let sysroot = rust.device_sysroot()?;
-        flags.push(format!("--sysroot={}", sysroot.display()));
         let runtime = Rust::runtime_in(&sysroot);
+        let mut flags = Vec::from(UNOPTIMISED.map(String::from));
+        flags.push(format!("--sysroot={}", sysroot.display()));
         flags.push(format!(
             "--extern=force,noprelude:{RUNTIME_CRATE}={}",
             runtime.display()
         ));
-        flags.push("-Zunstable-options".into());
-        // Crates need not say `no_std`, and a `cdylib` among them needs no real linker.
-        flags.extend(
-            [
-                "-Zcrate-attr=no_std",
-                "-Aunused_attributes",
-                "-Clinker=true",
-            ]
-            .map(String::from),
-        );
-        // The profile below says the same, but inherits the workspace's overrides for single packages.
-        flags.extend(["-Copt-level=3", "-Cdebuginfo=line-directives-only"].map(String::from));
-        flags.push("-Aclippy::duplicated_attributes".into());
-        flags.push("-Aexplicit_builtin_cfgs_in_flags".into());
-        flags.push("--check-cfg=cfg(target_feature,values(any()))".into());
-        flags.extend(
-            arch.target_features()
-                .map(|name| format!("--cfg=target_feature={name:?}")),
-        );
+        flags.extend(FLAGS.map(String::from));
+        let features = arch.target_features();
+        flags.extend(features.map(|name| format!("--cfg=target_feature={name:?}")));
 
         let checks = !options.release;
         let profile = format!(

@@ -52,7 +52,7 @@ const MOST_ERRORS: usize = 20;
 
 /// The message for a module that `ptxas` refused with `log`, or on which it crashed.
 pub(crate) fn refusal(ptx: &str, log: &str, status: ExitStatus) -> String {
-    let ptx = Ptx(ptx.lines().collect());
+    let ptx = Ptx::new(ptx);
     let complaints = log.lines().filter_map(|line| {
         let (origin, text) = line
             .split_once("error   : ")
@@ -83,7 +83,7 @@ pub(crate) fn oversized_stack(ptx: &str, kernel: &str, bytes: u32) -> Option<Str
         format!(
             "{}{}\n  = help: keep large arrays in a buffer or a static, not in local variables",
             excess(Some(kernel), "stack", bytes.into(), MOST_STACK_BYTES.into()),
-            Ptx(ptx.lines().collect()).kernel_place(kernel),
+            Ptx::new(ptx).kernel_place(kernel),
         )
     })
 }
@@ -101,7 +101,7 @@ pub(crate) fn huge_array(ptx: &str) -> Option<String> {
         let bytes: u64 = declaration.rsplit_once('[')?.1.parse().ok()?;
         (bytes >= HUGE_BYTES).then_some((index, memory, bytes))
     })?;
-    let ptx = Ptx(ptx.lines().collect());
+    let ptx = Ptx::new(ptx);
     let function = ptx.function(index);
     Some(format!(
         "error: {} has {bytes} bytes of {memory}, far more than any GPU has{}\n  \
@@ -109,7 +109,7 @@ pub(crate) fn huge_array(ptx: &str) -> Option<String> {
         function
             .as_ref()
             .map_or("the crate".into(), |name| format!("`{name}`")),
-        function.map_or(String::new(), |name| ptx.kernel_place(&name)),
+        function.map_or_default(|name| ptx.kernel_place(&name)),
     ))
 }
 
@@ -123,7 +123,11 @@ fn excess(kernel: Option<&str>, memory: &str, used: u64, limit: u64) -> String {
 
 struct Ptx<'a>(Vec<&'a str>);
 
-impl Ptx<'_> {
+impl<'a> Ptx<'a> {
+    fn new(text: &'a str) -> Self {
+        Self(text.lines().collect())
+    }
+
     /// The message for one complaint, which is about the line at `index` if it has one.
     fn explain(&self, index: Option<usize>, text: &str) -> String {
         if let Some(message) = LIMITS.iter().find_map(|limit| self.overflow(limit, text)) {
@@ -133,7 +137,7 @@ impl Ptx<'_> {
         if let Some((index, line)) = index.and_then(|index| Some((index, self.0.get(index)?))) {
             message += &self
                 .place(index)
-                .map_or(String::new(), |at| format!("\n --> {at}"));
+                .map_or_default(|at| format!("\n --> {at}"));
             let line: String = line.trim().replace('\t', " ").chars().take(120).collect();
             message += &format!("\n  = note: the PTX is `{line}`");
             if let Some(function) = self.function(index) {
@@ -152,13 +156,13 @@ impl Ptx<'_> {
         let mut figures = figures.map(|it| u64::from_str_radix(it.split(' ').next()?, 16).ok());
         let kernel = text.split('\'').nth(1);
         let mut message = excess(kernel, limit.memory, figures.next()??, figures.next()??);
-        message += &kernel.map_or(String::new(), |name| self.kernel_place(name));
-        for (name, bytes, place) in limit.space.map_or(vec![], |it| self.variables(it, kernel)) {
+        message += &kernel.map_or_default(|name| self.kernel_place(name));
+        for (name, bytes, place) in limit.space.map_or_default(|it| self.variables(it, kernel)) {
             let name = match name.starts_with("__warpsmith") {
                 true => "an array".into(),
                 false => format!("`{}`", demangle(name)),
             };
-            let place = place.map_or(String::new(), |at| format!(", used at {at}"));
+            let place = place.map_or_default(|at| format!(", used at {at}"));
             message += &format!("\n  = note: {bytes} bytes are {name}{place}");
         }
         Some(format!("{message}\n  = help: {}", limit.help))
@@ -202,7 +206,7 @@ impl Ptx<'_> {
         let place = self
             .body(kernel)
             .and_then(|mut body| body.find_map(|at| self.source(self.0[at])));
-        place.map_or(String::new(), |at| format!("\n --> {at}"))
+        place.map_or_default(|at| format!("\n --> {at}"))
     }
 
     /// The lines of the function that has the line at `index`, from there backwards.

@@ -34,10 +34,9 @@ pub(crate) fn relocate(manifest: &Path) -> Result<Option<(PathBuf, PathBuf)>> {
     let entries = walkdir::WalkDir::new(folder).into_iter();
     for entry in entries.filter_entry(|it| it.path() != folder.join("target")) {
         let entry = entry.at(folder)?;
-        if let (true, Ok(within)) = (
-            entry.file_type().is_file(),
-            entry.path().strip_prefix(folder),
-        ) {
+        if entry.file_type().is_file()
+            && let Ok(within) = entry.path().strip_prefix(folder)
+        {
             files::copy(entry.path(), &copy.join(within))?;
         }
     }

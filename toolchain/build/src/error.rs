@@ -100,7 +100,7 @@ pub(crate) fn run(command: &mut Command) -> Result<Output> {
 pub(crate) fn stdout_of(command: &mut Command) -> Result<String> {
     let output = run(command)?;
     if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        return Ok(String::from_utf8_lossy_owned(output.stdout));
     }
     let said = String::from_utf8_lossy(&output.stderr);
     Err(CudaBuilderError::Tool {

@@ -47,11 +47,10 @@ impl Inputs {
     /// folder. Cargo's rule already has the files that it names.
     pub(crate) fn add_script(&mut self, out: &Path, package: Option<&Path>) -> Result<()> {
         let stdout = out.with_file_name("run").join("stdout");
-        let printed = fs::read(&stdout).at(stdout)?;
-        let printed = String::from_utf8_lossy(&printed);
+        let printed = String::from_utf8_lossy_owned(fs::read(&stdout).at(stdout)?);
         let orders = printed.lines().filter_map(|it| it.strip_prefix("cargo:"));
         let watched = Vec::from_iter(
-            orders.filter_map(|order| order.trim_start_matches(':').strip_prefix("rerun-if-")),
+            orders.filter_map(|order| order.trim_prefix(':').strip_prefix("rerun-if-")),
         );
         let names = (watched.iter()).filter_map(|it| it.strip_prefix("env-changed="));
         self.variables.extend(names.map(|name| name.trim().into()));

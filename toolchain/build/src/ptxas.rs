@@ -52,7 +52,7 @@ pub(crate) fn assemble(ptxas: &Path, arch: NvvmArch, ptx: &Path, cubin: &Path) -
             arch.name(),
         ]);
         let output = run(command.arg(ptx).arg("--output-file").arg(cubin))?;
-        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        let log = String::from_utf8_lossy_owned(output.stderr);
         if output.status.success() {
             let log = Log::new(log);
             let oversized =

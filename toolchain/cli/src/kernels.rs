@@ -40,10 +40,7 @@ pub(crate) struct BuildPtx {
 
 impl BuildPtx {
     pub(crate) fn run(self) -> Result<()> {
-        let out = match self.out {
-            Some(folder) => folder,
-            None => project::root()?.join("target/ptx"),
-        };
+        let out = self.out.map_or_else(project::ptx_folder, Ok)?;
         for built in self.kernels.builder()?.build_into(out)? {
             write!(std::io::stdout(), "{built}")?;
         }

@@ -22,6 +22,11 @@ pub(crate) fn root() -> Result<PathBuf> {
     Ok(found.unwrap_or(&current).to_owned())
 }
 
+/// Where PTX and cubins go, unless the user names a folder.
+pub(crate) fn ptx_folder() -> Result<PathBuf> {
+    Ok(root()?.join("target/ptx"))
+}
+
 /// The optimised host program, running `subcommand`.
 pub(crate) fn host_program(subcommand: &str) -> Result<Command> {
     let mut cargo = cargo();

@@ -4,6 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Error, ItemFn, Result};
 
+/// Whether an attribute other than a comment holds `word`, even within `unsafe(..)` or `cfg_attr(..)`.
+pub fn mentions(attribute: &Attribute, word: &str) -> bool {
+    !attribute.path().is_ident("doc") && attribute.to_token_stream().to_string().contains(word)
+}
+
 pub fn gpu_only(function: &ItemFn) -> TokenStream {
     let ItemFn {
         attrs, vis, sig, ..
@@ -23,11 +28,7 @@ pub fn gpu_only(function: &ItemFn) -> TokenStream {
 
 /// The builder keeps a function by its `link_section`.
 pub fn externally_visible(function: &ItemFn) -> Result<TokenStream> {
-    let names_symbol = |attribute: &Attribute| {
-        let text = attribute.to_token_stream().to_string();
-        !attribute.path().is_ident("doc")
-            && (text.contains("no_mangle") || text.contains("export_name"))
-    };
+    let names_symbol = |it: &Attribute| mentions(it, "no_mangle") || mentions(it, "export_name");
     if !function.attrs.iter().any(names_symbol) {
         let message =
             "an externally visible function needs a fixed name: add `#[unsafe(no_mangle)]`";

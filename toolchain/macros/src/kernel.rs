@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Error, FnArg, Ident, ItemFn, Lifetime, Pat, Result, ReturnType, Signature, Type};
 
+use crate::functions::mentions;
 use crate::options::Options;
 
 /// One parameter of a kernel.
@@ -68,11 +69,9 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
         return Err(Error::new_spanned(&function.sig.ident, message));
     }
     // The entry is exported and inlined whatever these say.
-    function.attrs.retain(|attribute| {
-        let text = quote!(#attribute).to_string();
-        let exports = !attribute.path().is_ident("doc") && text.contains("no_mangle");
-        !exports && !attribute.path().is_ident("inline")
-    });
+    function
+        .attrs
+        .retain(|it| !mentions(it, "no_mangle") && !it.path().is_ident("inline"));
 
     let descriptor = descriptor(options, &function.sig, &parameters);
     let body = body(&function.sig, &parameters, &entry);

@@ -11,9 +11,16 @@ use crate::error::{At, CudaBuilderError, Result, stdout_of};
 use crate::files;
 
 /// The release whose unstable features and LLVM the builder is written for.
-pub(crate) const RUST_RELEASE: &str = "1.100.1";
-const LLVM_LIBRARY: &str = "libLLVM.so.23.1-rust-1.100.1-stable";
-const CONDA_FOLDER: &str = "rust-src-1.100.1";
+macro_rules! release {
+    () => {
+        "1.100.1"
+    };
+}
+
+pub(crate) const RUST_RELEASE: &str = release!();
+pub(super) const RUST_NAME: &str = concat!("Rust ", release!());
+const LLVM_LIBRARY: &str = concat!("libLLVM.so.23.1-rust-", release!(), "-stable");
+const CONDA_FOLDER: &str = concat!("rust-src-", release!());
 const SOURCE_WITHIN: &str = "lib/rustlib/src/rust/library";
 
 pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";
@@ -92,12 +99,14 @@ impl Rust {
                 cargo.env_remove(name);
             }
         }
-        cargo
-            .env_remove("RUSTC_WORKSPACE_WRAPPER")
-            .env_remove("OUT_DIR");
-        cargo
-            .env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .env_remove("CARGO_INCREMENTAL");
+        for name in [
+            "CARGO_ENCODED_RUSTFLAGS",
+            "CARGO_INCREMENTAL",
+            "OUT_DIR",
+            "RUSTC_WORKSPACE_WRAPPER",
+        ] {
+            cargo.env_remove(name);
+        }
         cargo.env("RUSTC", self.root.join("bin/rustc"));
         cargo.env("RUSTC_BOOTSTRAP", "1");
         cargo
@@ -188,9 +197,8 @@ impl Rust {
                 .args(["--channel", "conda-forge", "--prefix"])
                 .arg(folder);
             package.fetch(self, conda.arg(format!("rust-src={RUST_RELEASE}")))?;
-            fs::metadata(folder.join(SOURCE_WITHIN))
-                .at(folder.join(SOURCE_WITHIN))
-                .map(drop)
+            let source = folder.join(SOURCE_WITHIN);
+            fs::metadata(&source).at(source).map(drop)
         })?;
         Ok(root.join(SOURCE_WITHIN))
     }

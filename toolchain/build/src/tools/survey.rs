@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::nvidia::{ASSEMBLER, DISASSEMBLER, Part, toolkits};
+use super::rust::RUST_NAME;
 use super::{Package, RUST_RELEASE, Rust, offline, on_path};
 use crate::NvvmArch;
 use crate::error::stdout_of;
@@ -39,7 +40,7 @@ pub fn survey(folder: &Path) -> Vec<Tool> {
     );
     let mut tools = vec![
         by_hand(
-            "Rust 1.100.1",
+            RUST_NAME,
             rust.as_ref().map(|rust| rust.root().to_owned()),
             install,
         ),

@@ -50,7 +50,7 @@ fn configured() -> Result<Option<PathBuf>> {
         cargo.args(["-Zunstable-options", "config", "get", option]);
         cargo.arg(format!("env.{VARIABLE}"));
         let printed = cargo.env("RUSTC_BOOTSTRAP", "1").output()?.stdout;
-        Ok(String::from_utf8_lossy(&printed).into_owned())
+        Ok(String::from_utf8_lossy_owned(printed))
     };
     let entry: serde_json::Value =
         serde_json::from_str(&get("--format=json-value")?).unwrap_or_default();

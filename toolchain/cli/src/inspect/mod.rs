@@ -27,10 +27,7 @@ pub(crate) struct Inspect {
 impl Inspect {
     /// Shows the kernel for the newest of the architectures that have it.
     pub(crate) fn run(self) -> Result<()> {
-        let builds = self
-            .kernels
-            .builder()?
-            .build_into(project::root()?.join("target/ptx"))?;
+        let builds = self.kernels.builder()?.build_into(project::ptx_folder()?)?;
         let all = || {
             builds
                 .iter()

@@ -20,7 +20,6 @@ const PACKAGES: [(&str, &str); 6] = [
     ("warpsmith-std", "std"),
 ];
 
-#[derive(Debug, PartialEq)]
 pub(super) enum Origin {
     Git {
         url: String,
@@ -109,21 +108,11 @@ impl Origin {
     pub(super) fn keys(&self, package: &str) -> String {
         match (self, self.folder_of(package)) {
             (_, Some(folder)) => format!("path = {}", quote(&folder.to_string_lossy())),
-            (
-                Self::Git {
-                    url,
-                    revision: None,
-                },
-                _,
-            ) => format!("git = {}", quote(url)),
-            (
-                Self::Git {
-                    url,
-                    revision: Some(revision),
-                },
-                _,
-            ) => {
-                format!("git = {}, rev = {}", quote(url), quote(revision))
+            (Self::Git { url, revision }, _) => {
+                let revision = revision
+                    .as_deref()
+                    .map_or_default(|it| format!(", rev = {}", quote(it)));
+                format!("git = {}{revision}", quote(url))
             }
             _ => format!("version = {}", quote(VERSION)),
         }
@@ -153,7 +142,7 @@ fn installed_source() -> Option<String> {
     let start = format!("{} {VERSION} (", env!("CARGO_PKG_NAME"));
     installs
         .keys()
-        .find_map(|key| Some(key.strip_prefix(&start)?.strip_suffix(')')?.to_owned()))
+        .find_map(|key| Some(key.strip_circumfix(&start, ')')?.to_owned()))
 }
 
 /// `text` as a TOML string, whose escapes are JSON's.
