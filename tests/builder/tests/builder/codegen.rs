@@ -173,6 +173,27 @@ fn fast_math_makes_exp_one_approximate_instruction() {
 }
 
 #[test]
+fn fast_math_flushes_the_approximate_logarithm_and_inverse_root() {
+    let source = "#[kernel(fast_math)] pub fn fast(out: Each<f32>) {
+        for (_, y) in out { *y = unsafe { cuda_std::intrinsics::rsqrtf(y.log2()) } }
+    }";
+    let ptx = Scratch::new("fast_flushes", source).ptx();
+    assert_has(&ptx, &["lg2.approx.ftz.f32", "rsqrt.approx.ftz.f32"]);
+}
+
+#[test]
+fn only_the_fast_tanh_is_the_approximate_instruction() {
+    let source = "#[kernel] pub unsafe fn fast(y: *mut f32) {
+        unsafe { *y = cuda_std::intrinsics::fast_tanhf(*y) }
+    }
+    #[kernel] pub unsafe fn exact(y: *mut f32) { unsafe { *y = (*y).tanh() } }";
+    let ptx = Scratch::new("fast_tanh", source).ptx();
+    assert_has(entry(&ptx, "fast"), &["tanh.approx.f32"]);
+    assert_lacks(entry(&ptx, "fast"), &["fma"]);
+    assert_lacks(entry(&ptx, "exact"), &["tanh.approx"]);
+}
+
+#[test]
 fn kernels_with_different_floats_share_their_statics() {
     let ptx = Scratch::new(
         "shared_statics",

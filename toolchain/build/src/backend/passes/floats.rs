@@ -128,7 +128,11 @@ fn apply(module: Module, floats: Floats) {
 /// Whether a float instruction must round as the CPU's does.
 pub(super) fn is_exact(instruction: Value) -> bool {
     let flushes = instruction.block().function().has_text_attribute(FLUSH);
-    !flushes && instruction.fast_math_flags() & APPROXIMATE == 0
+    !flushes && !is_approximate(instruction)
+}
+
+pub(super) fn is_approximate(instruction: Value) -> bool {
+    instruction.fast_math_flags() & APPROXIMATE != 0
 }
 
 /// Turns flushing on after optimisation, since LLVM does not inline across a change of mode.

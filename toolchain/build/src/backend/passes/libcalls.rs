@@ -1,9 +1,10 @@
 //! Repair: operations that NVPTX refuses or gets wrong become calls to a library.
 //!
-//! On a CPU, LLVM calls libm or compiler-rt for these. On NVPTX it stops with "unsupported library
-//! call" for the transcendentals and the 128-bit conversions, and computes `x % y` as
-//! `x - trunc(x / y) * y`, which is inexact.
+//! On a CPU, LLVM calls libm or compiler-rt for these. On NVPTX it stops with "no libcall
+//! available" for the transcendentals, writes 128-bit conversions out at each use, and computes
+//! `x % y` as `x - trunc(x / y) * y`, which is inexact.
 
+use super::floats;
 use crate::llvm::{Module, Opcode, Type, Value, context};
 
 /// LLVM's intrinsics that libdevice has under the same name.
@@ -48,6 +49,8 @@ fn library_call(instruction: Value) -> Option<(String, Vec<Value>)> {
                 "fptosi" if is_wide(result) => (format!("__fix{}ti", suffixes(source())?.1), 1),
                 "fptoui" if is_wide(result) => (format!("__fixuns{}ti", suffixes(source())?.1), 1),
                 "powi" => (format!("__powi{}2", suffixes(result)?.1), 2),
+                // This is how libdevice's `__nv_fast_tanhf` asks for `tanh.approx`.
+                "tanh" if floats::is_approximate(instruction) => return None,
                 name if TRANSCENDENTALS.contains(&name) => {
                     let count = instruction.arguments().len() as u32;
                     (format!("__nv_{name}{}", suffixes(result)?.0), count)
