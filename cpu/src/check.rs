@@ -20,16 +20,12 @@ pub struct Mismatch {
 impl Mismatch {
     fn check(index: usize, found: f64, expected: f64, tolerance: f64) -> Result<(), Self> {
         let is_close = (found - expected).abs() <= tolerance;
-        if is_close {
-            Ok(())
-        } else {
-            Err(Self {
-                index,
-                found,
-                expected,
-                tolerance,
-            })
-        }
+        is_close.ok_or(Self {
+            index,
+            found,
+            expected,
+            tolerance,
+        })
     }
 }
 

@@ -69,11 +69,7 @@ pub fn vector_add<'a>(
 
 /// Checks that a side of a matrix is no longer than `limit`.
 fn expect_side(side: &'static str, len: usize, limit: usize) -> Result<()> {
-    if len <= limit {
-        Ok(())
-    } else {
-        Err(Error::Side { side, len, limit })
-    }
+    (len <= limit).ok_or(Error::Side { side, len, limit })
 }
 
 /// Checks that an operand has exactly the elements of this shape.
@@ -81,13 +77,9 @@ fn expect_len(operand: &'static str, len: usize, shape: &[usize]) -> Result<()> 
     let expected = shape
         .iter()
         .fold(1u128, |product, &side| product.saturating_mul(side as u128));
-    if len as u128 == expected {
-        Ok(())
-    } else {
-        Err(Error::Length {
-            operand,
-            len,
-            expected,
-        })
-    }
+    (len as u128 == expected).ok_or(Error::Length {
+        operand,
+        len,
+        expected,
+    })
 }

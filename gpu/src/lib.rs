@@ -25,3 +25,16 @@ fn divide(number: u32, divisor: u32) -> (u32, u32) {
         _ => (0, number),
     }
 }
+
+/// The sums of two arrays' elements.
+#[inline(always)]
+fn add<T: Copy + core::ops::Add<Output = T>, const N: usize>(a: [T; N], b: [T; N]) -> [T; N] {
+    core::array::from_fn(|i| a[i] + b[i])
+}
+
+/// A zero to stand in for loads that are skipped. With a constant, LLVM would make each of the others
+/// wait for the one before.
+#[inline(always)]
+fn hidden_zero() -> f32 {
+    f32::from_bits(cuda_std::hint::keep_here(0) as u32)
+}

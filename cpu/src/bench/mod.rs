@@ -17,12 +17,13 @@ mod rig;
 mod row;
 mod vector_add;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write, stderr, stdout};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 pub use self::first_launch::Probe;
 use self::rig::{Peer, Rig};
@@ -121,6 +122,12 @@ fn select<T>(mut rows: Vec<T>, filter: &str, label: fn(&T) -> (&str, &[usize])) 
     }
     rows.retain(|row| filter.split(',').any(|part| is_in(row, part)));
     Ok(rows)
+}
+
+/// What `start` gave when it was first asked for, be that an error.
+fn once<T>(cell: &OnceCell<Result<T>>, start: impl FnOnce() -> Result<T>) -> Result<&T> {
+    let started = cell.get_or_init(start).as_ref();
+    started.map_err(|error| anyhow!("{error:#}"))
 }
 
 fn title(name: &str, shape: &[usize]) -> String {

@@ -3,12 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use warpsmith::timing::{Timer, Timing};
 use warpsmith::{Device, Kernels};
 
 use super::cublas::Cublas;
-use super::{Outcome, Work};
+use super::{Outcome, Work, once};
 
 pub struct Rig {
     pub device: Device,
@@ -54,8 +54,7 @@ impl Rig {
 
     /// cuBLAS, opened when a row first needs it.
     pub fn cublas(&self) -> Result<&Cublas> {
-        let cublas = self.cublas.get_or_init(|| Cublas::open(&self.device));
-        cublas.as_ref().map_err(|error| anyhow!("{error:#}"))
+        once(&self.cublas, || Cublas::open(&self.device))
     }
 
     /// Finds the fastest of the peers, then times `ours` in turn with that one, which runs last.

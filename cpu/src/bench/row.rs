@@ -125,8 +125,7 @@ impl Row {
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let error =
-            |error: Option<f64>| error.map_or(String::new(), |error| format!("{error:.1e}"));
+        let error = |error: Option<f64>| error.map_or_default(|error| format!("{error:.1e}"));
         f.write_str(&line([
             &format!("{:.3}", self.speedup),
             &self.timings[0].to_string(),
@@ -136,7 +135,7 @@ impl fmt::Display for Row {
             self.unit,
             &self
                 .share_of_copy
-                .map_or(String::new(), |share| format!("{:.0}%", 100.0 * share)),
+                .map_or_default(|share| format!("{:.0}%", 100.0 * share)),
             &error(self.error),
             &error(self.peer_error),
             &self.peer,

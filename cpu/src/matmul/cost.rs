@@ -125,7 +125,9 @@ impl Task {
                 };
                 (start, step * (1.0 + slowing) + cutting, end)
             }
-            _ if self.is_even() => (4.8, 0.5, 0.9),
+            Kernel::Ampere { side } if side == 64 && self.is_even() || unaligned == [0.0; 2] => {
+                (4.8, 0.5, 0.9)
+            }
             _ => (5.2, 1.47 + 0.21 * (unaligned[0] + unaligned[1]), 1.8),
         };
         let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));
@@ -141,8 +143,8 @@ impl Task {
 
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
     fn load_time(&self, lines: Lines) -> f64 {
-        let alignment = 1 << (lines.strides[1] * self.size).trailing_zeros().min(7);
-        0.001 * (1.0 + 1.37 * (1.0 - f64::from(alignment) / 128.0))
+        let alignment = ((lines.strides[1] * self.size) | 128).isolate_lowest_one();
+        0.001 * (1.0 + 1.37 * (1.0 - alignment as f64 / 128.0))
     }
 
     /// The rows and columns of a block's tile that lie inside C, on average.

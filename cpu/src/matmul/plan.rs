@@ -67,7 +67,7 @@ impl Kernel {
 }
 
 /// Tasks with equal keys have the same plans, at the same costs.
-pub(super) type Key = ([Operand; 3], [usize; 3], [bool; 4]);
+pub(super) type Key = ([Operand; 3], [usize; 4], [bool; 4]);
 
 /// A problem, with all else that decides its plans.
 #[derive(Clone, Copy)]
@@ -79,6 +79,8 @@ pub struct Task {
     /// Of an element, in bytes.
     pub(super) size: usize,
     pub(super) multiprocessors: usize,
+    /// The most that a block can have, in bytes.
+    shared_memory: usize,
     tf32: bool,
     hopper: bool,
     ampere: bool,
@@ -105,6 +107,7 @@ impl Task {
             c: Operand::new::<T>([batch, m, n], problem.c, c.address()),
             size: size_of::<T>(),
             multiprocessors: properties.multiprocessors,
+            shared_memory: properties.max_shared_memory,
             tf32,
             hopper,
             ampere,
@@ -115,7 +118,12 @@ impl Task {
         let reads_c = self.problem.beta != 0.0;
         (
             [self.a, self.b, self.c],
-            [self.problem.batch, self.size, self.multiprocessors],
+            [
+                self.problem.batch,
+                self.size,
+                self.multiprocessors,
+                self.shared_memory,
+            ],
             [reads_c, self.tf32, self.hopper, self.ampere],
         )
     }
@@ -167,7 +175,6 @@ impl Task {
     fn suits(&self, kernel: Kernel) -> bool {
         let Problem { m, n, k, .. } = self.problem;
         let (outputs, longest) = (self.outputs(), m.max(n).max(k));
-        let tiny = k <= MAX_TINY_K && outputs <= MAX_JOBS;
         let written = self.size == 4 || self.problem.c.column == 1;
         let tiled = || {
             written && longest.max(self.problem.batch) <= MAX_SIDE && self.tiles(kernel) <= MAX_JOBS
@@ -182,6 +189,7 @@ impl Task {
                 let dense = [a.row, a.column, b.row, b.column] == [k, 1, n, 1];
                 let aligned = self.a.is_aligned() && self.b.is_aligned() && self.c.is_wide(4);
                 let small = || (m * k).max(k * n).max(m * n) <= MAX_DENSE;
+                let tiny = k <= MAX_TINY_K && outputs <= MAX_JOBS;
                 tiny && self.size == 4 && dense && aligned && (m | k).is_multiple_of(4) && small()
             }
             Kernel::Ampere { side } => {
@@ -257,7 +265,9 @@ impl Task {
     pub(super) fn workers(&self, kernel: Kernel) -> usize {
         match kernel {
             Kernel::Ampere { side } => {
-                self.multiprocessors * ampere::residents(side, self.is_even())
+                // The device keeps 1 KiB of each block's shared memory.
+                let fitting = (self.shared_memory + 1024) / (ampere::shared_bytes(side) + 1024);
+                self.multiprocessors * ampere::residents(side, self.is_even()).min(fitting.max(1))
             }
             Kernel::Hopper { paired: true, .. } => self.multiprocessors.div_ceil(2),
             _ => self.multiprocessors,
@@ -282,7 +292,7 @@ impl Task {
         let wanted = self.problem.k.div_ceil(tiny::TERMS as usize);
         wanted
             .next_power_of_two()
-            .min(1 << spare.clamp(1, 32).ilog2())
+            .min(spare.clamp(1, 32).isolate_highest_one())
     }
 
     /// The elements of all the C's.

@@ -5,7 +5,7 @@ use gpu::primitives::gemv::{
 };
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
-use super::{launch_teams, team_size, threads_to_fill, with_relay};
+use super::{launch_teams, team_size, threads_to_fill, together, with_relay};
 use crate::{Result, expect_len};
 
 /// The runs of a short row that a thread takes, over which it spreads the cost of starting.
@@ -62,7 +62,7 @@ pub fn gemv<'a>(
             true => kernel::gemv_streamed(a, x, team as u32, slices, relay, y),
             false => kernel::gemv_cached(a, x, team as u32, slices, relay, y),
         };
-        kernels.launch(together(launch_teams(teams, team), slices), call)
+        kernels.launch(together(launch_teams(teams, team), slices.count), call)
     })
 }
 
@@ -89,7 +89,7 @@ pub fn gemv_transposed<'a>(
     };
     let resident = kernels.device().properties().multiprocessors * MAX_THREADS;
     let runs = columns.div_ceil(4).next_power_of_two();
-    let enough = 1 << (runs * threads / resident).max(1).ilog2();
+    let enough = (runs * threads / resident).max(1).isolate_highest_one();
     let width = enough.clamp(least, 32).min(runs);
     let rows_each = (rows * runs / resident).clamp(LEAST_ROWS, 4 * ROWS_IN_FLIGHT);
     let height = (threads / width).min(rows.div_ceil(rows_each).next_power_of_two());
@@ -100,18 +100,10 @@ pub fn gemv_transposed<'a>(
     let slots = if slices.count > 1 { blocks * width } else { 0 };
     with_relay::<Sums>(kernels, slots, |relay| {
         kernels.launch(
-            together(Launch::new(blocks, (width, height)), slices),
+            together(Launch::new(blocks, (width, height)), slices.count),
             kernel::gemv_transposed(a, x, slices, relay, y),
         )
     })
-}
-
-/// Blocks that share a sum wait for one another, so they must all run at once.
-fn together(launch: Launch, slices: Slices) -> Launch {
-    match slices.count {
-        1 => launch,
-        _ => launch.cooperative(),
-    }
 }
 
 /// Cuts a sum of `terms` into at most `wanted` slices, each a multiple of `unit`.

@@ -108,6 +108,15 @@ fn launch_teams(teams: usize, size: usize) -> Launch {
     Launch::new(teams.div_ceil(block_size(size) / size), block_size(size))
 }
 
+/// A launch whose blocks share each row among so many `parts`. Several wait for one another, so they
+/// must all run at once.
+fn together(launch: Launch, parts: u32) -> Launch {
+    match parts {
+        1 => launch,
+        _ => launch.cooperative(),
+    }
+}
+
 /// About how many threads keep the device's memory busy.
 fn threads_to_fill(kernels: &Kernels) -> usize {
     kernels.device().properties().multiprocessors * 1024

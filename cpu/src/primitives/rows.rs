@@ -5,7 +5,7 @@ use half::bf16;
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
 use self::instances::Instances;
-use super::{block_size, launch_teams, team_size, threads_to_fill, with_relay};
+use super::{block_size, launch_teams, team_size, threads_to_fill, together, with_relay};
 use crate::{Result, expect_len};
 
 /// The most runs in a row whose threads hold four each.
@@ -93,7 +93,7 @@ impl Long {
         let units_each = units.div_ceil(wanted.clamp(1, resident));
         let per_row = units.div_ceil(units_each);
         // If the groups are a multiple of this, all rows of a block have one alignment.
-        let period = self.run >> columns.trailing_zeros().min(self.run.ilog2());
+        let period = self.run / (columns | self.run).isolate_lowest_one();
         let groups = match resident / per_row {
             groups if groups >= rows => rows,
             groups if groups >= 4 * period => groups / period * period,
@@ -104,14 +104,7 @@ impl Long {
             len: units_each * unit,
             per_row: per_row as u32,
         };
-        (
-            if per_row > 1 {
-                launch.cooperative()
-            } else {
-                launch
-            },
-            parts,
-        )
+        (together(launch, parts.per_row), parts)
     }
 }
 

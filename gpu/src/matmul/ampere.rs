@@ -184,11 +184,7 @@ impl<'a, T: tensor::Element, const SIDE: usize, const EVEN: bool> Operand<'a, T,
             slice,
             access,
             corner: strides.offset(job.batch as usize, top as usize, first_term),
-            stride: if access.along_k {
-                strides.row
-            } else {
-                strides.column
-            },
+            stride: access.line_stride(strides),
             rows: rows as u32 - top,
         }
     }

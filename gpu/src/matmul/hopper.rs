@@ -106,7 +106,8 @@ struct Stage<T, const M: usize, const N: usize, const K: usize> {
 /// # Safety
 ///
 /// The launch has [`threads`] and [`shared_bytes`]. The maps and `c` are the matrices that `work`
-/// describes, `c_map` only if it is `mapped`, and `partials` has room for every slice.
+/// describes, `c_map` only if it is `mapped`, and `partials` has room for every slice. Every job has a
+/// step.
 #[kernel(max_threads = threads(M, N), min_blocks = 1, cluster = cluster(N), instances(
     hopper_bf16_128x256 = <bf16, 128, 256, { stages(128, 256) }>,
     hopper_bf16_128x192 = <bf16, 128, 192, { stages(128, 192) }>,
@@ -343,7 +344,7 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
         );
     }
 
-    /// Does every job, and stores its sums during the next.
+    /// Does every job, and stores its sums during the next, or for a small tile at once.
     #[inline(always)]
     unsafe fn post_all(mut self, c: TensorMapMut<T, 16>)
     where

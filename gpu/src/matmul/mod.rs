@@ -3,7 +3,7 @@
 //! | module | from | for |
 //! |---|---|---|
 //! | [`cuda_cores`] | sm_75 | every type, shape and stride |
-//! | [`tiny`] | sm_75 | batches of very small products |
+//! | [`tiny`] | sm_75 | very small products, and those with a small C |
 //! | [`ampere`] | sm_80 | bf16 and f16, of any alignment |
 //! | [`hopper`] | sm_90a | bf16, f16 and tf32, aligned or copied by [`pack`] |
 //! | [`split`] | sm_90a | f32 |

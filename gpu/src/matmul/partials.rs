@@ -11,7 +11,7 @@ use cuda_std::{GridConstant, Wide, bf16, overlap};
 
 use super::output::Output;
 use super::{Element, Problem, Schedule};
-use crate::divide;
+use crate::{add, divide, hidden_zero};
 
 /// The warps in a block of [`add_partials`].
 pub const WARPS: u32 = 8;
@@ -113,8 +113,7 @@ pub unsafe fn add_partials<T: Element<Sum = f32>>(
     let (mut sums, mut slice) = ([0.0; 4], member);
     while slice < slices {
         hint::unroll_by::<1>();
-        // With a constant here, LLVM would make each load wait for the one before.
-        let mut parts = [[f32::from_bits(hint::keep_here(0) as u32); 4]; BATCH as usize];
+        let mut parts = [[hidden_zero(); 4]; BATCH as usize];
         for part in &mut parts {
             unroll();
             if slice < slices {
@@ -155,9 +154,4 @@ pub unsafe fn add_partials<T: Element<Sum = f32>>(
             unsafe { Output::new(problem, c).write(job.batch as usize, row, column, sum) };
         }
     }
-}
-
-#[inline(always)]
-fn add(sums: [f32; 4], parts: [f32; 4]) -> [f32; 4] {
-    core::array::from_fn(|index| sums[index] + parts[index])
 }

@@ -2,7 +2,7 @@
 
 use cuda_std::Plain;
 
-use super::Problem;
+use super::{Problem, Strides};
 use crate::divide;
 
 /// A batch of products, cut into tiles of C. Those that would leave the last wave of blocks part
@@ -53,6 +53,18 @@ pub struct Access {
     pub along_k: bool,
     /// Whether every line starts at a multiple of 16 bytes.
     pub aligned: bool,
+}
+
+impl Access {
+    /// The distance between the lines of an operand whose columns run along k.
+    #[inline(always)]
+    pub(super) fn line_stride(self, strides: Strides) -> usize {
+        if self.along_k {
+            strides.row
+        } else {
+            strides.column
+        }
+    }
 }
 
 /// One tile, or one slice of it.

@@ -7,7 +7,7 @@ use cuda_std::{Wide, async_copy, bf16};
 
 use super::output::Output;
 use super::{Element, Problem, Sum};
-use crate::divide;
+use crate::{add, divide};
 
 /// The rows of C that one thread works on.
 pub const ROWS: usize = 4;
@@ -73,9 +73,7 @@ pub unsafe fn tiny<T: Element>(problem: Problem, team: u32, a: &[T], b: &[T], c:
         }
         first += TERMS * team;
     }
-    let sums = warp::reduce_segments(team, sums, |a, b| {
-        core::array::from_fn(|row| a[row] + b[row])
-    });
+    let sums = warp::reduce_segments(team, sums, add);
     for (row, sum) in (top..).zip(sums) {
         unroll();
         if member == 0 && row < problem.m {

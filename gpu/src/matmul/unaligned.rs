@@ -16,7 +16,7 @@ pub(super) struct Runs<'a, const N: usize> {
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub first: usize,
-    /// From each to the next, a multiple of 8.
+    /// From each to the next.
     pub step: usize,
     /// How many are there. The others are zeros.
     pub runs: u32,
@@ -27,7 +27,7 @@ pub(super) struct Place {
 impl<'a, const N: usize> Runs<'a, N> {
     /// # Safety
     ///
-    /// The elements that `place` counts are in the slice.
+    /// The elements that `place` counts are in the slice, and its step is a multiple of 8.
     #[inline(always)]
     pub unsafe fn start<T: Pod>(slice: &'a [T], mut place: Place) -> Self {
         if place.count == 0 {

@@ -9,7 +9,7 @@ use super::{Filter, Number};
 pub type ScanTiling = Tiling<256, 11>;
 
 /// How many tiles a multiprocessor should hold. One of sm_75 has shared memory for only one.
-pub const BLOCKS: usize = if cfg!(target_feature = "compute_80") {
+const BLOCKS: usize = if cfg!(target_feature = "compute_80") {
     5
 } else {
     1

@@ -58,16 +58,22 @@ pub fn keep_here(value: usize) -> usize {
 }
 
 /// Hides how `value` was computed, so that LLVM does not spread the computation over a loop.
+///
+/// ```
+/// assert_eq!(cuda_std::hint::opaque(7), 7);
+/// ```
 #[inline(always)]
 pub fn opaque(value: usize) -> usize {
-    on_device!(uses(value) {
+    #[cfg(target_os = "cuda")]
+    let value = {
         let copy;
         // SAFETY: copies a register.
         unsafe {
             core::arch::asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) value, options(pure, nomem, nostack));
         }
         copy
-    })
+    };
+    value
 }
 
 /// Keeps LLVM from moving a memory access past this point. It is no instruction.

@@ -59,22 +59,9 @@ pub fn cells<T: AnyBitPattern, const ROWS: usize, const COLUMNS: usize, Place>(
 #[inline(always)]
 pub fn dynamic<T: AnyBitPattern>() -> &'static [Cell<T>] {
     const { assert!(size_of::<T>() > 0, "the elements must have a size") };
-    let len = dynamic_bytes() as usize / size_of::<T>();
+    let len = crate::mem::dynamic_smem_size() as usize / size_of::<T>();
     // SAFETY: as for `cells`, and the launch gave the block this many bytes.
     unsafe { core::slice::from_raw_parts(dynamic_shared_mem(), len) }
-}
-
-/// The size that the launch chose for its dynamic shared memory.
-#[inline(always)]
-pub(crate) fn dynamic_bytes() -> u32 {
-    on_device!({
-        let bytes;
-        // SAFETY: reads a special register.
-        unsafe {
-            core::arch::asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack));
-        }
-        bytes
-    })
 }
 
 /// A pointer to `N` uninitialised elements of type `T` in shared memory.

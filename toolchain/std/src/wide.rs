@@ -71,14 +71,6 @@ impl<T: Pod, const N: usize> Wide<T, N> {
         // SAFETY: `self` is aligned and writable.
         unsafe { Self::store(self.0.as_mut_ptr(), values) }
     }
-
-    /// Splits `elements` into an unaligned head, whole groups, and a tail, in that order.
-    #[inline(always)]
-    pub fn split(elements: &[T]) -> (&[T], &[Self], &[T]) {
-        let () = Self::FILLS;
-        // SAFETY: a group is `N` elements with no padding.
-        unsafe { elements.align_to() }
-    }
 }
 
 impl<T, const N: usize> Deref for Wide<T, N> {

@@ -15,7 +15,7 @@ mod vector_add;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use cuda_std::launch::Call;
 use warpsmith::{Buffer, Kernels, Launch, Plain};
 
@@ -59,10 +59,9 @@ pub fn rows(cases: &mut Cases) {
             let image = warpsmith::include_kernels!("bench_kernels");
             let extra = &rig.device.load(image)?;
             let rivals = match rival {
-                Twin => Ok(extra),
-                Nvcc => compiled.get_or_init(|| nvcc::load(&rig.device)).as_ref(),
+                Twin => extra,
+                Nvcc => super::once(&compiled, || nvcc::load(&rig.device))?,
             };
-            let rivals = rivals.map_err(|error| anyhow!("{error:#}"))?;
             run(&Duel {
                 rig,
                 rival,

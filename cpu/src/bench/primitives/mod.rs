@@ -8,12 +8,14 @@ mod vectors;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use half::bf16;
 
 use self::cub::Cub;
+use self::matrices::{gemv, layer_norm, softmax, transpose};
 use self::torch::Torch;
-use super::{Cases, Outcome, Rig};
+use self::vectors::histogram;
+use super::{Cases, Outcome, Rig, once};
 
 /// The peers that are slow to start, each started when a row first needs it.
 #[derive(Default)]
@@ -24,54 +26,40 @@ struct Peers {
 
 impl Peers {
     fn cub(&self, rig: &Rig) -> Result<&Cub> {
-        let cub = self.cub.get_or_init(|| Cub::compile(&rig.device));
-        cub.as_ref().map_err(|error| anyhow!("{error:#}"))
+        once(&self.cub, || Cub::compile(&rig.device))
     }
 
     fn torch(&self) -> Result<&RefCell<Torch>> {
-        let torch = self.torch.get_or_init(|| Torch::start().map(RefCell::new));
-        torch.as_ref().map_err(|error| anyhow!("{error:#}"))
+        once(&self.torch, || Torch::start().map(RefCell::new))
     }
 }
 
 type Race<const N: usize> = fn(&Rig, &Peers, [usize; N]) -> Result<Outcome>;
+
+/// The name of some rows, their race, and the shape of each.
+type Family<const N: usize> = (&'static str, Race<N>, Vec<[usize; N]>);
 
 pub fn rows(cases: &mut Cases) {
     let (peers, mut random) = (Rc::default(), fastrand::Rng::with_seed(cases.seed));
     // Each family has one size that is drawn from the seed, with an input of 256 to 512 MiB.
     let mut drawn = |element: usize| random.usize((256 << 20) / element..(512 << 20) / element);
     let mut lengths = |element: usize| {
-        [
+        vec![
             [(1 << 30) / element],
             [1 << 22],
             [1 << 12],
             [drawn(element)],
         ]
     };
-    add(cases, &peers, "reduce", vectors::sum, &lengths(4));
-    add(
-        cases,
-        &peers,
-        "reduce_argmax",
-        vectors::argmax,
-        &[[1 << 28]],
-    );
-    add(cases, &peers, "scan", vectors::scan, &lengths(4));
-    add(cases, &peers, "select", vectors::select, &lengths(4));
-    add(
-        cases,
-        &peers,
-        "histogram",
-        vectors::histogram::<false>,
-        &lengths(1),
-    );
-    add(
-        cases,
-        &peers,
-        "histogram_skewed",
-        vectors::histogram::<true>,
-        &[[1 << 30]],
-    );
+    let vectors: [Family<1>; _] = [
+        ("reduce", vectors::sum, lengths(4)),
+        ("reduce_argmax", vectors::argmax, vec![[1 << 28]]),
+        ("scan", vectors::scan, lengths(4)),
+        ("select", vectors::select, lengths(4)),
+        ("histogram", histogram::<false>, lengths(1)),
+        ("histogram_skewed", histogram::<true>, vec![[1 << 30]]),
+    ];
+    add(cases, &peers, vectors);
 
     let mut shapes = |element: usize, fixed: &[[usize; 2]]| {
         let len = random.usize((256 << 20) / element..(512 << 20) / element);
@@ -84,66 +72,27 @@ pub fn rows(cases: &mut Cases) {
         .concat()
     };
     let (products, by_row) = ([[4096, 4096], [64, 1 << 20]], [[8192, 4096], [512, 131072]]);
-    add(
-        cases,
-        &peers,
-        "transpose",
-        matrices::transpose,
-        &shapes(4, &[]),
-    );
-    add(
-        cases,
-        &peers,
-        "gemv",
-        matrices::gemv::<false>,
-        &shapes(4, &products),
-    );
-    add(
-        cases,
-        &peers,
-        "gemv_transposed",
-        matrices::gemv::<true>,
-        &shapes(4, &products),
-    );
-    add(
-        cases,
-        &peers,
-        "softmax",
-        matrices::softmax::<f32>,
-        &shapes(4, &by_row),
-    );
-    add(
-        cases,
-        &peers,
-        "softmax_bf16",
-        matrices::softmax::<bf16>,
-        &shapes(2, &by_row),
-    );
-    add(
-        cases,
-        &peers,
-        "layer_norm",
-        matrices::layer_norm::<f32>,
-        &shapes(4, &by_row),
-    );
-    add(
-        cases,
-        &peers,
-        "layer_norm_bf16",
-        matrices::layer_norm::<bf16>,
-        &shapes(2, &by_row),
-    );
+    let matrices: [Family<2>; _] = [
+        ("transpose", transpose, shapes(4, &[])),
+        ("gemv", gemv::<false>, shapes(4, &products)),
+        ("gemv_transposed", gemv::<true>, shapes(4, &products)),
+        ("softmax", softmax::<f32>, shapes(4, &by_row)),
+        ("softmax_bf16", softmax::<bf16>, shapes(2, &by_row)),
+        ("layer_norm", layer_norm::<f32>, shapes(4, &by_row)),
+        ("layer_norm_bf16", layer_norm::<bf16>, shapes(2, &by_row)),
+    ];
+    add(cases, &peers, matrices);
 }
 
 fn add<const N: usize>(
     cases: &mut Cases,
     peers: &Rc<Peers>,
-    name: &str,
-    race: Race<N>,
-    shapes: &[[usize; N]],
+    families: impl IntoIterator<Item = Family<N>>,
 ) {
-    for &shape in shapes {
-        let peers = peers.clone();
-        cases.add(name, &shape, move |rig| race(rig, &peers, shape));
+    for (name, race, shapes) in families {
+        for shape in shapes {
+            let peers = peers.clone();
+            cases.add(name, &shape, move |rig| race(rig, &peers, shape));
+        }
     }
 }

@@ -22,11 +22,7 @@ pub(super) struct Operand {
 impl Operand {
     #[inline(always)]
     fn line_stride(self) -> usize {
-        if self.access.along_k {
-            self.strides.row
-        } else {
-            self.strides.column
-        }
+        self.access.line_stride(self.strides)
     }
 
     /// How far a line of a job's tiles is shifted. Every fourth line is shifted alike.

@@ -7,8 +7,6 @@ mod plain;
 mod short;
 mod transposed;
 
-use core::array::from_fn;
-
 use cuda_std::prelude::*;
 
 pub use plain::*;
@@ -29,11 +27,6 @@ pub struct Slices {
     pub count: u32,
     /// The terms in each block's slice.
     pub len: usize,
-}
-
-#[inline(always)]
-fn add(a: Sums, b: Sums) -> Sums {
-    from_fn(|i| a[i] + b[i])
 }
 
 /// Writes the sums to every `step`th place from `first` on, as far as `y` goes.

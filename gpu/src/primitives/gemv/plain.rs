@@ -6,7 +6,8 @@ use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 use cuda_std::run::{Runs, Split};
 
-use super::{Slices, Sums, add, store};
+use super::{Slices, Sums, store};
+use crate::add;
 use crate::primitives::team::Team;
 
 /// The most threads in a block of [`gemv`].

@@ -10,7 +10,8 @@ use cuda_std::collective::warp;
 use cuda_std::prelude::*;
 use cuda_std::run::Split;
 
-use super::{add, store};
+use super::store;
+use crate::add;
 
 /// `y = a · x`, with `team` lanes for four rows at a time. A block is one warp, and has `rows_each`
 /// rows. Dynamic shared memory holds those, and three more elements.

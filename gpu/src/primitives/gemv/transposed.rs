@@ -6,7 +6,8 @@ use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 use cuda_std::run::Split;
 
-use super::{MAX_STREAMED, Slices, Sums, add, store};
+use super::{MAX_STREAMED, Slices, Sums, store};
+use crate::{add, hidden_zero};
 
 /// The most threads in a block of [`gemv_transposed`].
 pub const MAX_THREADS: usize = 512;
@@ -88,8 +89,7 @@ fn sum_rows(x: &[f32], pitch: usize, load: impl Fn(usize) -> Sums) -> Sums {
     assert!(x.len() >> 31 == 0, "a slice must have fewer than 2^31 rows");
     let (mut row, step) = (thread::thread_idx_y(), thread::block_dim_y());
     let (mut at, jump) = (row as usize * pitch, hint::opaque(step as usize * pitch));
-    // With a constant here, LLVM would make each load wait for the one before.
-    let zero = f32::from_bits(hint::keep_here(0) as u32);
+    let zero = hidden_zero();
     let (mut terms, mut sums) = ([([zero; 4], zero); ROWS_IN_FLIGHT], [0.0; 4]);
     // A round adds what the last one loaded. Within one, `ptxas` would stagger the loads.
     loop {

@@ -26,7 +26,7 @@ pub fn every_operation<T: Number, S: Scope>(atomic: &Atomic<T, S>, operands: [T;
         atomic.swap(a, AcqRel),
         either(atomic.compare_exchange(b, c, Release, Acquire)),
         either(atomic.compare_exchange(a, d, SeqCst, Relaxed)),
-        either(atomic.fetch_update(Relaxed, Relaxed, |_| Some(e))),
+        either(atomic.try_update(Relaxed, Relaxed, |_| Some(e))),
         atomic.load(Acquire),
     ]
 }

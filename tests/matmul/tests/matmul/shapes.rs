@@ -15,6 +15,10 @@ fn is_hopper(plan: &Plan) -> bool {
     matches!(plan.kernel, Kernel::Hopper { .. })
 }
 
+fn is_ampere(plan: &Plan) -> bool {
+    matches!(plan.kernel, Kernel::Ampere { .. })
+}
+
 /// Whether the device runs the code for sm_90a, as the simulator does.
 fn has_warpgroups(kernels: &Kernels) -> bool {
     kernels.contains("split_128")
@@ -47,7 +51,6 @@ fn unaligned_f16_in_each_transposition() -> Result<()> {
 #[test]
 fn even_bf16_in_each_transposition() -> Result<()> {
     let kernels = open()?;
-    let is_ampere = |plan: &Plan| matches!(plan.kernel, Kernel::Ampere { .. });
     for [a, b] in TRANSPOSITIONS {
         let storage = [a, b, false].map(|transposed| Storage {
             transposed,
@@ -103,10 +106,10 @@ fn the_code_for_older_architectures() -> Result<()> {
         let kernels = device.load(cpu::IMAGE.up_to(newest))?;
         let storages = [Storage::aligned, Storage::crooked].into_iter().cycle();
         for (storage, [a, b]) in storages.zip(TRANSPOSITIONS) {
-            let case =
-                Case::new([1, 131, 75, 77], [a, b, false].map(storage)).scaled(2.0, a.into());
+            // The longer sums have more steps than there are stages.
+            let k = if a { 77 } else { 261 };
+            let case = Case::new([1, 131, 75, k], [a, b, false].map(storage)).scaled(2.0, a.into());
             let plans = case.check_all::<bf16>(&kernels)?;
-            let is_ampere = |plan: &Plan| matches!(plan.kernel, Kernel::Ampere { .. });
             assert_eq!(plans.iter().any(is_ampere), newest.major == 8);
         }
         let case = Case::new([3, 8, 12, 16], [Storage::default(); 3]);

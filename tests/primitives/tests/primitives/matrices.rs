@@ -3,7 +3,7 @@
 use cpu::check::Product;
 use cpu::{Result, data, primitives};
 use fastrand::Rng;
-use warpsmith::Kernels;
+use warpsmith::{Architecture, Device, Kernels};
 
 use crate::{Placed, assert_same, bits, open, size};
 
@@ -47,8 +47,8 @@ fn transposes_match_plain_rust() -> Result<()> {
     Ok(())
 }
 
-fn check_products(a_transposed: bool) -> Result<()> {
-    let (kernels, random) = (&open()?, &mut Rng::with_seed(2));
+fn check_products(kernels: &Kernels, a_transposed: bool) -> Result<()> {
+    let random = &mut Rng::with_seed(2);
     for [m, k] in shapes(kernels, random) {
         let (host_a, host_x) = (data::normal::<f32>(2, m * k), data::normal(3, k));
         let (a, x) = (
@@ -80,12 +80,39 @@ fn check_products(a_transposed: bool) -> Result<()> {
 
 #[test]
 fn products_match_plain_rust_and_repeat_their_bits() -> Result<()> {
-    check_products(false)
+    check_products(&open()?, false)
 }
 
 #[test]
 fn transposed_products_match_plain_rust_and_repeat_their_bits() -> Result<()> {
-    check_products(true)
+    check_products(&open()?, true)
+}
+
+/// That architecture has no asynchronous copies.
+#[test]
+fn products_match_plain_rust_in_the_code_for_sm_75() -> Result<()> {
+    let image = cpu::IMAGE.up_to(Architecture { major: 7, minor: 5 });
+    check_products(&Device::open()?.load(image)?, false)
+}
+
+/// Each sum is shared among the blocks of a cooperative launch.
+#[test]
+fn long_sums_can_be_captured_in_a_graph() -> Result<()> {
+    let (kernels, [sums, terms]) = (&open()?, [3, 20_000]);
+    let device = kernels.device();
+    let (mut a, x) = (device.zeroed(sums * terms)?, device.filled(1.0, terms)?);
+    let (mut y, mut z) = (device.zeroed(sums)?, device.zeroed(sums)?);
+    let mut graph = device.capture(|| {
+        primitives::gemv(kernels, [sums, terms], &a, &x, &mut y)?;
+        primitives::gemv_transposed(kernels, [terms, sums], &a, &x, &mut z)
+    })?;
+    for value in [2.0, 3.0] {
+        a.fill(value)?;
+        graph.replay((&a, &x, &mut y, &mut z))?;
+        let expected = vec![value * terms as f32; sums];
+        assert_eq!([y.to_vec()?, z.to_vec()?], [expected.clone(), expected]);
+    }
+    Ok(())
 }
 
 #[test]

@@ -193,7 +193,7 @@ impl<T: Number, S: Scope> Atomic<T, S> {
     /// came between. `None` stops with `Err`. `Ok` and `Err` hold the value before.
     #[inline(always)]
     #[track_caller]
-    pub fn fetch_update(
+    pub fn try_update(
         &self,
         set: Ordering,
         fetch: Ordering,

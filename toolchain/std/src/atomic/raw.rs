@@ -206,7 +206,7 @@ impl<T: Number, S: Scope> Raw<'_, T, S> {
     #[inline(always)]
     pub fn update_by_loop(self, value: T, order: Ordering, combine: impl Fn(T, T) -> T) -> T {
         let change = |before| Some(combine(before, value));
-        let (Ok(before) | Err(before)) = self.0.fetch_update(order, Relaxed, change);
+        let (Ok(before) | Err(before)) = self.0.try_update(order, Relaxed, change);
         before
     }
 }

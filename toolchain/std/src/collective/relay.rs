@@ -236,7 +236,7 @@ impl Turn<'_> {
         // of one level. The newest totals would take a second trip, so their leaves are read instead.
         let recent = (self.number / 32).min(RECENT);
         let leaf = self.number - 32 * recent;
-        let groups = recent + (u32::BITS - (leaf | 1).leading_zeros()).div_ceil(5);
+        let groups = recent + (leaf | 1).bit_width().div_ceil(5);
         let totals = shared![T; MAX_GROUPS];
         let mut group = thread::rank_in_block() / 32;
         while group < groups {

@@ -85,7 +85,7 @@ pub(super) fn inclusive<T: Pod>(
 
 /// The number of lanes in this warp.
 #[inline(always)]
-pub(super) fn lanes() -> u32 {
+fn lanes() -> u32 {
     (thread::block_size() - (thread::rank_in_block() & !31)).min(32)
 }
 

@@ -21,3 +21,12 @@ fn in_32_bits(line: &str) -> Option<String> {
         )
     })
 }
+
+#[test]
+fn an_absolute_value_is_wrapped_too() {
+    let wrapped = wrap("\tabs.s16 \t%rs2, %rs1;\n");
+    assert!(
+        wrapped.contains("%wide, %rs1; abs.s32 %wide, %wide; cvt.u16.u32 %rs2,"),
+        "{wrapped}"
+    );
+}
