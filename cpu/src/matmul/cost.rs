@@ -1,7 +1,7 @@
 //! Estimates of a plan's time, in microseconds.
 //!
-//! The figures are a least-squares fit to the times of every plan of some 300 shapes on an H200, from
-//! a cold cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
+//! The figures are least-squares fits to the times of the plans of several hundred shapes on an H200,
+//! from a cold cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
 
 use super::operand::Lines;
 use super::plan::Task;
@@ -9,7 +9,7 @@ use super::{Kernel, Plan, Problem};
 
 /// Bytes in a microsecond.
 const MEMORY_RATE: f64 = 3.3e6;
-const PACKING_RATE: f64 = 3.65e6;
+const PACKING_RATE: f64 = 4.16e6;
 /// Cycles in a microsecond.
 const CLOCK: f64 = 1770.0;
 
@@ -33,7 +33,10 @@ impl Task {
         match plan.kernel {
             Kernel::CudaCores => 5.6 + overlapped(memory, cuda_core_cycles / CLOCK),
             Kernel::Tiny => {
-                5.0 + 0.1 * k / self.tiny_team() as f64 + overlapped(memory, outputs * k / 1.5e6)
+                // Each lane costs about as much to start as seven more terms.
+                let team = self.tiny_team() as f64;
+                let busy = outputs * (k + 6.7 * team) / 3.2e6;
+                5.92 + 0.047 * k / team + overlapped(memory, busy)
             }
             Kernel::TinyDense => 4.9 + 0.031 * k + overlapped(memory, outputs * k / 15e6),
             _ => self.cost_on_tensor_cores(plan, memory),
@@ -47,8 +50,8 @@ impl Task {
         let wave = |jobs: u32, steps: u32, end: f64| {
             let crowd = f64::from(jobs) * blocks_each as f64 / self.multiprocessors as f64;
             let residents = crowd.ceil();
-            let step = times.step * (0.86 + 0.14 * residents);
-            0.28 + f64::from(steps) * overlapped(step, times.loads * crowd) + end * area * residents
+            0.28 + f64::from(steps) * overlapped(times.step, times.loads * crowd)
+                + end * area * residents
         };
         let waves = |jobs: u32, steps: u32, end: f64| {
             let last = match jobs % workers {
@@ -59,16 +62,16 @@ impl Task {
         };
         let slices = schedule.sliced * schedule.slices;
         let busy = waves(schedule.whole, schedule.steps, times.end)
-            + waves(slices, schedule.slice_steps, 0.27);
+            + waves(slices, schedule.slice_steps, 0.79);
 
         let packing = match self.packed_len(plan.kernel) {
             0 => 0.0,
-            len => 1.46 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
+            len => 1.31 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
         };
         let partial_sums = f64::from(slices) * rows * columns * blocks_each as f64;
         let adding = match plan.slices {
             1 => 0.0,
-            count => 1.56 + 0.014 * count as f64 + 2.2e-6 * partial_sums,
+            count => 1.75 + 0.012 * count as f64 + 2.0e-6 * partial_sums,
         };
         times.start + packing + overlapped(busy, memory) + adding
     }
@@ -82,15 +85,15 @@ impl Task {
                 paired,
             } => {
                 let (start, step) = match [rows, columns] {
-                    [_, 256] => (5.98, 0.649),
-                    [_, 192] => (5.87, 0.521),
-                    [128, 128] => (5.79, 0.356),
-                    [128, _] => (5.59, 0.2),
-                    [_, 128] => (5.48, 0.2),
-                    _ => (5.51, 0.15),
+                    [_, 256] => (6.62, 0.611),
+                    [_, 192] => (6.5, 0.48),
+                    [128, 128] => (6.2, 0.335),
+                    [128, _] => (6.24, 0.234),
+                    [_, 128] => (5.99, 0.229),
+                    _ => (6.17, 0.17),
                 };
-                let end = if self.maps_c(plan) { 0.42 } else { 1.8 };
-                (start + 0.1 * f64::from(paired), step, end)
+                let end = if self.maps_c(plan) { 0.32 } else { 2.0 };
+                (start + 0.8 * f64::from(paired), step, end)
             }
             Kernel::Split {
                 columns,
@@ -125,10 +128,21 @@ impl Task {
                 };
                 (start, step * (1.0 + slowing) + cutting, end)
             }
-            Kernel::Ampere { side } if side == 64 && self.is_even() || unaligned == [0.0; 2] => {
-                (4.8, 0.5, 0.9)
+            kernel => {
+                let count = unaligned[0] + unaligned[1];
+                let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
+                // These loads are bound by the threads' instructions.
+                let [start, step, loads, end] = match copies_pairs || count == 0.0 {
+                    true => [5.87, 0.59, 0.25 + 0.18 * count, 1.7],
+                    false => [5.95, 1.71, 0.42 * count, 1.73],
+                };
+                return Times {
+                    start,
+                    step,
+                    loads,
+                    end,
+                };
             }
-            _ => (5.2, 1.47 + 0.21 * (unaligned[0] + unaligned[1]), 1.8),
         };
         let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));
         let shared = plan.kernel.blocks() as f64;
@@ -144,7 +158,7 @@ impl Task {
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
     fn load_time(&self, lines: Lines) -> f64 {
         let alignment = ((lines.strides[1] * self.size) | 128).isolate_lowest_one();
-        0.001 * (1.0 + 1.37 * (1.0 - alignment as f64 / 128.0))
+        0.00112 * (1.0 + 1.32 * (1.0 - alignment as f64 / 128.0))
     }
 
     /// The rows and columns of a block's tile that lie inside C, on average.
