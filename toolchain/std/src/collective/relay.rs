@@ -173,8 +173,6 @@ impl Turn<'_> {
             if is_filled {
                 return value;
             }
-            // Polls take the L2 cache's time from the loads that they wait for.
-            thread::nanosleep(100);
         }
     }
 

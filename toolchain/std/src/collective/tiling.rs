@@ -157,15 +157,8 @@ impl<const THREADS: usize, const RUNS: usize> Tiling<THREADS, RUNS> {
             }
         }
         let (warps, tile) = block::across_warps(THREADS as u32, total, &u32::wrapping_add);
-        // Half as many words are polled where the count fits in one.
-        let earlier = if u32::try_from(input.len()).is_ok() {
-            stretch.offer(tile, 0, &u32::wrapping_add);
-            stretch.earlier_tiles(0, &u32::wrapping_add) as usize
-        } else {
-            stretch.offer(tile as usize, 0, &usize::wrapping_add);
-            stretch.earlier_tiles(0, &usize::wrapping_add)
-        };
-        let before = earlier + warps.unwrap_or(0) as usize;
+        stretch.offer(tile as usize, 0, &usize::wrapping_add);
+        let before = stretch.earlier_tiles(0, &usize::wrapping_add) + warps.unwrap_or(0) as usize;
         let is_last = stretch.turn.is_none_or(|turn| turn.is_last());
         if is_last && thread::rank_in_block() as usize == THREADS - 1 {
             count.set(before + total as usize);
