@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 
 use crate::project::cargo;
 
-/// Tests provoke driver errors on purpose, and kernels' faults in child processes.
+/// Tests provoke driver errors on purpose, and kernels' faults in child processes. A program
+/// whose tests all run in those never opens the GPU itself, however long it takes.
 pub(crate) const FLAGS: &str = "--error-exitcode 1 --require-cuda-init no --report-api-errors no \
-                                --target-processes application-only";
+                                --target-processes application-only --launch-timeout 0";
 
 #[derive(clap::Args)]
 pub(crate) struct Sanitize {
