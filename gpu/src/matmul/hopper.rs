@@ -302,8 +302,11 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
     /// Calls `body` with the work's `a_by_rows` and `b_by_columns`: for a small tile, as constants.
     #[inline(always)]
     fn with_layouts(work: &Work, mut body: impl FnMut([bool; 2])) {
-        match [work.a_by_rows, work.b_by_columns] {
-            layouts if !Self::SMALL => body(layouts),
+        let layouts = [work.a_by_rows, work.b_by_columns];
+        if const { !Self::SMALL } {
+            return body(layouts);
+        }
+        match layouts {
             [false, false] => body([false, false]),
             [false, true] => body([false, true]),
             [true, false] => body([true, false]),

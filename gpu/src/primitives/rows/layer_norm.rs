@@ -31,7 +31,7 @@ impl Normalise {
 
 /// An element that is not an outlier: the median of the first three.
 #[inline(always)]
-fn typical<T: Real>(row: &[T]) -> f32 {
+pub(super) fn typical<T: Real>(row: &[T]) -> f32 {
     match *row {
         [a, b, c, ..] => {
             let [a, b, c] = [a, b, c].map(|x| T::widen([x])[0]);
@@ -84,44 +84,17 @@ impl Operation for Normalise {
 }
 
 #[inline(always)]
-fn rows<'a, T>(input: &'a [T], affine: [&'a [T]; 2], output: &'a [Cell<T>]) -> Rows<'a, T> {
+pub(super) fn rows<'a, T>(
+    input: &'a [T],
+    affine: [&'a [T]; 2],
+    output: &'a [Cell<T>],
+) -> Rows<'a, T> {
     Rows {
         input,
         columns: affine[0].len(),
         affine: Some(affine),
         output,
     }
-}
-
-/// Layer norm for short, aligned rows, with `team` threads to each, of which none has over `RUNS` runs.
-#[kernel(
-    max_threads = MAX_THREADS,
-    min_blocks = 2,
-    fast_math,
-    instances(
-        short_layer_norm_f32_2 = <f32, 4, 2>,
-        short_layer_norm_f32_4 = <f32, 4, 4>,
-        short_layer_norm_f32_8 = <f32, 4, 8>,
-        short_layer_norm_bf16_2 = <bf16, 8, 2>,
-        short_layer_norm_bf16_4 = <bf16, 8, 4>,
-    )
-)]
-pub fn short_layer_norm<T: Real, const N: usize, const RUNS: usize>(
-    input: &[T],
-    weight: &[T],
-    bias: &[T],
-    epsilon: f32,
-    team: u32,
-    output: Cells<T>,
-) {
-    rows(input, [weight, bias], &output).in_registers::<N, RUNS>(team, |row, values| {
-        let (origin, share) = (typical(row), 1.0 / row.len() as f32);
-        values.map(|x| x - origin);
-        let mean = values.sum(|x| x) * share;
-        values.map(|x| x - mean);
-        let scale = 1.0 / (values.sum(|x| x * x) * share + epsilon).sqrt();
-        values.map(|x| x * scale);
-    });
 }
 
 /// Layer norm with `team` threads to a row, which is as long as `weight`.

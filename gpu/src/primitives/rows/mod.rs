@@ -7,6 +7,7 @@ mod layer_norm;
 mod passes;
 mod registers;
 mod share;
+mod short;
 mod softmax;
 
 use core::array::from_fn;
@@ -17,6 +18,7 @@ use cuda_std::bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 pub use layer_norm::*;
 pub use passes::{HELD, LONG_THREADS, MAX_THREADS, Parts, STAGES};
+pub use short::*;
 pub use softmax::*;
 
 /// An operation on one row.

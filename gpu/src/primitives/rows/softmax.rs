@@ -43,39 +43,13 @@ impl Operation for Softmax {
 }
 
 #[inline(always)]
-fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Rows<'a, T> {
+pub(super) fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Rows<'a, T> {
     Rows {
         input,
         columns,
         affine: None,
         output,
     }
-}
-
-/// Softmax for short, aligned rows, with `team` threads to each, of which none has over `RUNS` runs.
-#[kernel(
-    max_threads = MAX_THREADS,
-    min_blocks = 2,
-    fast_math,
-    instances(
-        short_softmax_f32_2 = <f32, 4, 2>,
-        short_softmax_f32_4 = <f32, 4, 4>,
-        short_softmax_bf16_2 = <bf16, 8, 2>,
-        short_softmax_bf16_4 = <bf16, 8, 4>,
-    )
-)]
-pub fn short_softmax<T: Real, const N: usize, const RUNS: usize>(
-    input: &[T],
-    columns: usize,
-    team: u32,
-    output: Cells<T>,
-) {
-    rows(input, columns, &output).in_registers::<N, RUNS>(team, |_, values| {
-        let max = values.max();
-        values.map(|x| (x - max).exp());
-        let scale = 1.0 / values.sum(|x| x);
-        values.map(|x| x * scale);
-    });
 }
 
 /// Softmax with `team` threads to a row.
