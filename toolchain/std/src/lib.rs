@@ -47,12 +47,13 @@ macro_rules! on_device {
 }
 
 /// The result of an instruction that reads the state of the device.
+/// One that is constant during a launch may be given the option `pure`, so that LLVM merges its reads.
 macro_rules! special_register {
-    ($class:ident $instruction:literal) => {
+    ($class:ident $instruction:literal $(, $option:ident)?) => {
         on_device!({
             let value;
             // SAFETY: writes only its result.
-            unsafe { core::arch::asm!($instruction, out($class) value, options(nomem, nostack)) };
+            unsafe { core::arch::asm!($instruction, out($class) value, options($($option,)? nomem, nostack)) };
             value
         })
     };

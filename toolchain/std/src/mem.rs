@@ -39,14 +39,7 @@ pub unsafe fn free(pointer: *mut c_void) {
 /// The bytes of dynamic shared memory that the launch gave each block.
 #[inline(always)]
 pub fn dynamic_smem_size() -> u32 {
-    on_device!({
-        let bytes;
-        // SAFETY: reads a special register.
-        unsafe {
-            core::arch::asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack));
-        }
-        bytes
-    })
+    special_register!(reg32 "mov.u32 {}, %dynamic_smem_size;", pure)
 }
 
 /// The bytes of static and dynamic shared memory that each block has, rounded up by the device.

@@ -5,14 +5,7 @@
 /// This block's number within its cluster.
 #[inline(always)]
 pub fn rank() -> u32 {
-    on_device!({
-        let rank;
-        // SAFETY: reads a special register.
-        unsafe {
-            core::arch::asm!("mov.u32 {}, %cluster_ctarank;", out(reg32) rank, options(pure, nomem, nostack));
-        }
-        rank
-    })
+    special_register!(reg32 "mov.u32 {}, %cluster_ctarank;", pure)
 }
 
 /// Waits until every thread of the cluster has called it, and makes their writes and their new
