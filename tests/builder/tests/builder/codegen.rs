@@ -7,6 +7,21 @@ use object::{Object, ObjectSection};
 use crate::scratch::{Scratch, assert_has, assert_lacks, entry, kernel};
 
 #[test]
+fn ptxas_takes_every_panic_for_a_parting_of_the_warp() {
+    let source = "
+        #[kernel] pub fn alike(x: &[u32], n: usize, out: Each<u32>) {
+            for (_, out) in out { *out = x[n] }
+        }
+        #[kernel] pub fn by_thread(x: &[u32], out: Each<u32>) {
+            for (i, out) in out { *out = x[i] }
+        }";
+    let ptx = Scratch::new("panic_paths", source).ptx();
+    assert_lacks(&ptx, &[".noreturn"]);
+    assert_has(entry(&ptx, "alike"), &["%lanemask_eq"]);
+    assert_lacks(entry(&ptx, "by_thread"), &["%lanemask_eq"]);
+}
+
+#[test]
 fn a_barrier_is_never_copied_into_branches() {
     let around = |name: &str, wait: &str| {
         format!(

@@ -171,6 +171,7 @@ impl Job {
         passes::undefined::check(module)?;
         passes::atomics::lower(machine, module);
         passes::printing::fit_any_block(module);
+        passes::panic_paths::keep_apart(module);
         let describe = |kernel: passes::entries::Kernel| Kernel {
             checks: module
                 .function(&kernel.name)

@@ -37,7 +37,7 @@ pub(in crate::backend) fn surviving(kernel: Value) -> Vec<SourceLine> {
 }
 
 /// The blocks from which every path ends in a call that does not return.
-fn doomed_blocks(function: Value) -> HashSet<Block> {
+pub(super) fn doomed_blocks(function: Value) -> HashSet<Block> {
     let panics = |block: Block| {
         let calls = block
             .instructions()

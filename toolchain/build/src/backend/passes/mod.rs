@@ -1,8 +1,8 @@
 //! The back end's changes to LLVM IR, one to a file. [`super::Job`] and
 //! [`super::optimise`] give their order.
 //!
-//! Some give what rustc cannot express. Others repair a fault of rustc or LLVM, name it, and can go
-//! when it is fixed upstream.
+//! Some give what rustc cannot express. Others repair a fault of rustc, LLVM or `ptxas`, name it,
+//! and can go when it is fixed upstream.
 
 pub(super) mod address_spaces;
 pub(super) mod asm_positions;
@@ -29,6 +29,7 @@ pub(super) mod narrow_compares;
 pub(super) mod negation;
 pub(super) mod nulls;
 pub(super) mod offsets;
+pub(super) mod panic_paths;
 pub(super) mod panics;
 pub(super) mod printing;
 pub(super) mod shared_bases;
