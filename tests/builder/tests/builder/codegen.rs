@@ -7,18 +7,19 @@ use object::{Object, ObjectSection};
 use crate::scratch::{Scratch, assert_has, assert_lacks, entry, kernel};
 
 #[test]
-fn ptxas_takes_every_panic_for_a_parting_of_the_warp() {
+fn ptxas_sees_that_a_panic_can_part_a_warp() {
     let source = "
-        #[kernel] pub fn alike(x: &[u32], n: usize, out: Each<u32>) {
-            for (_, out) in out { *out = x[n] }
+        #[kernel] pub fn by_some(x: &[u32], n: usize, out: Each<u32>) {
+            for (i, out) in out { *out += if i % 3 == 0 { x[n] } else { 1 } }
         }
-        #[kernel] pub fn by_thread(x: &[u32], out: Each<u32>) {
-            for (i, out) in out { *out = x[i] }
+        #[kernel] pub fn by_all(x: &[u32], n: usize, out: Each<u32>) {
+            let value = x[n];
+            for (i, out) in out { *out = value + x[i] }
         }";
     let ptx = Scratch::new("panic_paths", source).ptx();
     assert_lacks(&ptx, &[".noreturn"]);
-    assert_has(entry(&ptx, "alike"), &["%lanemask_eq"]);
-    assert_lacks(entry(&ptx, "by_thread"), &["%lanemask_eq"]);
+    assert_has(entry(&ptx, "by_some"), &["%lanemask_eq"]);
+    assert_lacks(entry(&ptx, "by_all"), &["%lanemask_eq"]);
 }
 
 #[test]
