@@ -50,6 +50,39 @@ fn map_pieces<T: Pod, const N: usize>(
     run
 }
 
+/// Reads a run that is not aligned to 16 bytes. Elements of two bytes move in pairs.
+#[inline(always)]
+fn read_unaligned<T: Pod, const N: usize>(run: &[T; N]) -> [T; N] {
+    if const { size_of::<T>() != 2 || align_of::<T>() != 2 || pieces::<T, N>() == 0 } {
+        return core::array::from_fn(|i| run[i]);
+    }
+    let (start, last) = (run.as_ptr(), N / 2 - 1);
+    let is_odd = !start.addr().is_multiple_of(4);
+    // SAFETY: all that is read is aligned and inside the run.
+    let (word, half) = unsafe {
+        let words = start.add(is_odd.into()).cast::<u32>();
+        (
+            move |i: usize| *words.add(i),
+            move |i: usize| u32::from(*start.cast::<u16>().add(i)),
+        )
+    };
+    // An odd run has the same inner words, between two halves.
+    let mut below = if is_odd { half(0) } else { 0 };
+    map_pieces([T::zeroed(); N], |piece, _| {
+        core::array::from_fn(|i| {
+            let at = 4 * piece + i;
+            let own = if at == last && is_odd {
+                half(N - 1)
+            } else {
+                word(at)
+            };
+            let shifted = own << 16 | below;
+            below = own >> 16;
+            if is_odd { shifted } else { own }
+        })
+    })
+}
+
 /// The whole runs of a slice of elements or of [`Cell`]s, from its first element on.
 pub struct Runs<'a, E, const N: usize> {
     runs: &'a [[E; N]],
@@ -75,10 +108,19 @@ impl<'a, E, const N: usize> Runs<'a, E, N> {
     ///
     /// If a run has pieces, the elements are aligned to 16 bytes.
     #[inline(always)]
-    pub(crate) unsafe fn aligned(elements: &'a [E]) -> Self {
+    pub unsafe fn aligned(elements: &'a [E]) -> Self {
         Self {
             runs: elements.as_chunks().0,
             is_wide: pieces::<E, N>() > 0,
+        }
+    }
+
+    /// Like [`new`](Self::new), for elements that are seldom aligned: it saves the test.
+    #[inline(always)]
+    pub fn unaligned(elements: &'a [E]) -> Self {
+        Self {
+            runs: elements.as_chunks().0,
+            is_wide: false,
         }
     }
 
@@ -94,12 +136,27 @@ impl<T: Pod, const N: usize> Runs<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     pub fn get(&self, run: usize) -> [T; N] {
-        let run = &self.runs[run];
+        self.read(&self.runs[run])
+    }
+
+    /// Reads a run.
+    ///
+    /// # Safety
+    ///
+    /// The run exists.
+    #[inline(always)]
+    pub unsafe fn get_unchecked(&self, run: usize) -> [T; N] {
+        // SAFETY: the caller's promise.
+        self.read(unsafe { self.runs.get_unchecked(run) })
+    }
+
+    #[inline(always)]
+    fn read(&self, run: &[T; N]) -> [T; N] {
         if !self.is_wide {
             // LLVM would merge this with the wide load, and drop the alignment.
-            crate::hint::keep_apart();
-            let values = core::array::from_fn(|i| run[i]);
-            crate::hint::keep_apart();
+            hint::keep_apart();
+            let values = read_unaligned(run);
+            hint::keep_apart();
             return values;
         }
         // SAFETY: each piece is aligned and inside the run.
@@ -155,7 +212,22 @@ impl<T: Pod, const N: usize> Runs<'_, Cell<T>, N> {
     #[inline(always)]
     #[track_caller]
     pub fn set(&self, run: usize, values: [T; N]) {
-        let run = &self.runs[run];
+        self.write(&self.runs[run], values);
+    }
+
+    /// Writes a run.
+    ///
+    /// # Safety
+    ///
+    /// The run exists.
+    #[inline(always)]
+    pub unsafe fn set_unchecked(&self, run: usize, values: [T; N]) {
+        // SAFETY: the caller's promise.
+        self.write(unsafe { self.runs.get_unchecked(run) }, values);
+    }
+
+    #[inline(always)]
+    fn write(&self, run: &[Cell<T>; N], values: [T; N]) {
         if self.is_wide {
             map_pieces(values, |i, words| {
                 // SAFETY: the piece is aligned and inside the run, and a cell takes any bits.

@@ -6,8 +6,8 @@ use cuda_std::bf16;
 use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 
-use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
-use super::{Operation, Real, fold};
+use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows, Teams};
+use super::{Operation, Real, Sample, fold};
 
 #[derive(Clone, Copy)]
 struct Normalise {
@@ -18,28 +18,21 @@ struct Normalise {
 
 impl Normalise {
     #[inline(always)]
-    fn new<T: Real>(row: &[T], epsilon: f32) -> Self {
-        // For narrower elements, `f32` has the bits to spare.
-        let origin = if size_of::<T>() < size_of::<f32>() {
-            0.0
-        } else {
-            typical(row)
-        };
+    fn new<T: Real>(sample: Sample<T>, epsilon: f32) -> Self {
+        let origin = origin(sample);
         Self { epsilon, origin }
     }
 }
 
-/// An element that is not an outlier: the median of the first three.
+/// An element that is not an outlier: the sample's median.
 #[inline(always)]
-pub(super) fn typical<T: Real>(row: &[T]) -> f32 {
-    match *row {
-        [a, b, c, ..] => {
-            let [a, b, c] = [a, b, c].map(|x| T::widen([x])[0]);
-            a.min(b).max(a.max(b).min(c))
-        }
-        [first, ..] => T::widen([first])[0],
-        [] => 0.0,
+pub(super) fn origin<T: Real>(sample: Sample<T>) -> f32 {
+    // For narrower elements, `f32` has the bits to spare.
+    if size_of::<T>() < size_of::<f32>() {
+        return 0.0;
     }
+    let [a, b, c] = sample.map(|x| T::widen([x])[0]);
+    a.min(b).max(a.max(b).min(c))
 }
 
 impl Operation for Normalise {
@@ -97,7 +90,7 @@ pub(super) fn rows<'a, T>(
     }
 }
 
-/// Layer norm with `team` threads to a row, which is as long as `weight`.
+/// Layer norm with a team to a row, which is as long as `weight`.
 #[kernel(
     max_threads = MAX_THREADS,
     min_blocks = 2,
@@ -109,10 +102,11 @@ pub fn layer_norm<T: Real, const N: usize>(
     weight: &[T],
     bias: &[T],
     epsilon: f32,
-    team: u32,
+    teams: Teams,
     output: Cells<T>,
 ) {
-    rows(input, [weight, bias], &output).by_team::<N, _>(team, |row| Normalise::new(row, epsilon));
+    rows(input, [weight, bias], &output)
+        .by_team::<N, _>(teams, |sample| Normalise::new(sample, epsilon));
 }
 
 /// Layer norm for long rows. The relay's slots hold three `f32`.
@@ -132,5 +126,5 @@ pub fn long_layer_norm<T: Real, const N: usize>(
     output: Cells<T>,
 ) {
     rows(input, [weight, bias], &output)
-        .by_part::<N, _>(parts, relay, |row| Normalise::new(row, epsilon));
+        .by_part::<N, _>(parts, relay, |sample| Normalise::new(sample, epsilon));
 }

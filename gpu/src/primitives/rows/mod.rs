@@ -9,6 +9,7 @@ mod registers;
 mod share;
 mod short;
 mod softmax;
+mod values;
 
 use core::array::from_fn;
 
@@ -17,9 +18,28 @@ use cuda_std::bf16;
 use cuda_std::bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 pub use layer_norm::*;
-pub use passes::{HELD, LONG_THREADS, MAX_THREADS, Parts, STAGES};
+pub use passes::{HELD, LONG_THREADS, MAX_THREADS, Parts, STAGES, Teams};
+pub use registers::SHORT_THREADS;
 pub use short::*;
 pub use softmax::*;
+
+/// A row's first three elements, where the first stands in for any that are missing.
+type Sample<T> = [T; 3];
+
+#[inline(always)]
+fn sample<T: Real>(row: &[T]) -> Sample<T> {
+    match *row {
+        [a, b, c, ..] => [a, b, c],
+        [first, ..] => [first; 3],
+        [] => [T::zeroed(); 3],
+    }
+}
+
+/// Starts to bring an element into the L2 cache, if there is one.
+#[inline(always)]
+fn prefetch<T>(elements: &[T], at: usize) {
+    elements.get(at).inspect(|it| cuda_std::hint::prefetch(*it));
+}
 
 /// An operation on one row.
 trait Operation: Copy {

@@ -1,12 +1,12 @@
 //! The ways to give rows to threads, for any operation. Each takes a function that makes the
-//! operation for a row.
+//! operation from a sample of the row.
 
 use cuda_std::async_copy;
 use cuda_std::collective::{Relay, Turn};
 use cuda_std::prelude::*;
 
 use super::share::Share;
-use super::{Affine, Operation, Real};
+use super::{Affine, Operation, Real, Sample, prefetch, sample};
 use crate::primitives::team::Team;
 
 /// The most threads in a block of whole rows.
@@ -27,6 +27,15 @@ pub(super) struct Rows<'a, T> {
     pub(super) output: &'a [Cell<T>],
 }
 
+/// How whole rows are given to threads.
+#[derive(Clone, Copy, Debug, Plain)]
+pub struct Teams {
+    /// The threads for a row.
+    pub size: u32,
+    /// A team fetches the input so many elements further on into the L2 cache, for a later block.
+    pub ahead: u32,
+}
+
 /// How long rows are cut.
 #[derive(Clone, Copy, Debug, Default, Plain)]
 pub struct Parts {
@@ -42,19 +51,26 @@ impl<'a, T: Real> Rows<'a, T> {
     #[inline(always)]
     pub(super) fn by_team<const N: usize, O: Operation>(
         self,
-        team: u32,
-        operation: impl Fn(&[T]) -> O,
+        teams: Teams,
+        operation: impl Fn(Sample<T>) -> O,
     ) {
-        let team = Team::new(team);
+        let team = Team::new(teams.size);
         let start = team.number() * self.columns;
         // A team beyond the last row still takes part in its warp's shuffles.
         let row = self
             .input
             .get(start..start + self.columns)
             .unwrap_or_default();
-        let share = Share::<T, N>::new(team, row, 0);
+        let share = Share::<T, N>::new(team, row, 0).with_hidden_rank();
         share.fetch();
-        let operation = operation(row);
+        // Eight runs fill a line of the cache, and no thread has over twice as many.
+        for line in [team.rank(), team.rank() + team.size()].map(|it| it * 8 * N) {
+            hint::unroll();
+            if line < self.columns {
+                prefetch(self.input, start + teams.ahead as usize + line);
+            }
+        }
+        let operation = operation(sample(row));
         let summary = team.reduce(share.summarise::<O, 0, 1>(operation, O::EMPTY), O::merge);
         if !row.is_empty() {
             share.write(
@@ -75,7 +91,7 @@ impl<'a, T: Real> Rows<'a, T> {
         self,
         parts: Parts,
         relay: Relay<'a>,
-        operation: impl Fn(&[T]) -> O,
+        operation: impl Fn(Sample<T>) -> O,
     ) {
         let (block, blocks) = (thread::block_idx_x(), thread::grid_dim_x());
         let number = block % parts.per_row;
@@ -115,7 +131,7 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
     /// Fetches two rows ahead, and writes a row while the next one's summaries are on their way.
     /// Weights stay in registers, since loading them for each row would triple the L2 cache's reads.
     #[inline(always)]
-    fn read_once<O: Operation>(&self, operation: impl Fn(&[T]) -> O) {
+    fn read_once<O: Operation>(&self, operation: impl Fn(Sample<T>) -> O) {
         let (team, stage) = (
             Team::block(),
             shared::dynamic::<[T; N]>().len() as u32 / STAGES,
@@ -124,16 +140,24 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
             Share::<T, N>::new(team, &row[self.left..][..self.len], round % STAGES * stage)
         };
         let (mut factors, mut factors_head) = ([[[T::zeroed(); N]; 2]; HELD], usize::MAX);
-        let mut summarised = None;
+        let (mut summarised, mut next) = (None, [T::zeroed(); 3]);
         for round in 0u32.. {
             hint::unroll_by::<1>();
             let previous = summarised.take();
             if let Some(round) = round.checked_sub(STAGES - 1)
                 && let Some((number, row)) = self.row(round)
             {
-                let operation = operation(row);
+                let operation = operation(next);
                 let own = share(round, row).summarise::<O, { STAGES - 2 }, 4>(operation, O::EMPTY);
                 summarised = Some((operation, self.offer::<O>(number, own)));
+            }
+
+            // The sample has a whole round to arrive.
+            if let Some((_, row)) = round
+                .checked_sub(STAGES - 2)
+                .and_then(|round| self.row(round))
+            {
+                next = sample(row);
             }
 
             if let Some((operation, summary)) = previous
@@ -144,11 +168,14 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
                 if share.input.start(0) != factors_head {
                     factors_head = share.input.start(0);
                     let runs = share.factors(affine);
-                    for (i, factors) in (0..).zip(&mut factors) {
-                        hint::unroll();
-                        if let Some((run, [weight, bias])) = share.run(i).zip(runs.as_ref()) {
-                            *factors = [weight.get(run), bias.get(run)];
-                        }
+                    // Unrolled, this would not leave the factors their registers.
+                    for i in 0..HELD as u32 {
+                        hint::unroll_by::<1>();
+                        let run = share.run(i).zip(runs.as_ref());
+                        let last = run.map_or(factors[0], |(run, [weight, bias])| {
+                            [weight.get(run), bias.get(run)]
+                        });
+                        factors = core::array::from_fn(|i| *factors.get(i + 1).unwrap_or(&last));
                     }
                 }
                 let map = operation.finish(self.gather::<O>(number, summary));
@@ -165,7 +192,7 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
 
     /// Makes each pass in stretches that fill shared memory.
     #[inline(always)]
-    fn read_twice<O: Operation>(&self, operation: impl Fn(&[T]) -> O) {
+    fn read_twice<O: Operation>(&self, operation: impl Fn(Sample<T>) -> O) {
         let (held, right) = (shared::dynamic::<T>().len(), self.left + self.len);
         let mut round = 0;
         while let Some((number, row)) = self.row(round) {
@@ -176,7 +203,7 @@ impl<'a, T: Real, const N: usize> Part<'a, T, N> {
                 share.fetch();
                 (left, share)
             });
-            let (operation, mut own) = (operation(row), O::EMPTY);
+            let (operation, mut own) = (operation(sample(row)), O::EMPTY);
             for (_, share) in stretches.clone() {
                 hint::unroll_by::<1>();
                 own = share.summarise::<O, 0, 1>(operation, own);

@@ -1,114 +1,183 @@
-//! Short, aligned rows, which stay in registers and so take the fewest instructions.
+//! Short rows, which stay in registers and so take the fewest instructions.
 
 use core::array::from_fn;
+use core::ops::Range;
 
-use cuda_std::Wide;
 use cuda_std::prelude::*;
 use cuda_std::run::Runs;
 
-use super::Real;
-use super::passes::Rows;
+use super::passes::{Rows, Teams};
+use super::values::{Groups, Places, Values};
+use super::{Affine, Real, Sample, finish, prefetch, sample};
 use crate::primitives::team::Team;
 
-/// A thread's elements of a row.
-pub(super) struct Values<const N: usize, const RUNS: usize> {
-    team: Team,
-    runs: [[f32; N]; RUNS],
-    /// Where a run is missing, the row's first stands in for it.
-    exists: [bool; RUNS],
+/// The most threads that share a short row.
+pub const SHORT_THREADS: usize = 1024;
+
+/// A thread's part of its team's row.
+struct Part<'a, T, const N: usize, const RUNS: usize, const EDGES: usize> {
+    input: &'a [T],
+    output: &'a [Cell<T>],
+    /// The elements that form aligned runs.
+    middle: Range<usize>,
+    runs: Places<RUNS>,
+    edges: Places<EDGES>,
+    /// A team beyond the last row reads the first, for the sake of its warp's shuffles.
+    is_real: bool,
 }
 
-impl<const N: usize, const RUNS: usize> Values<N, RUNS> {
-    /// Replaces each element with `change` of it.
+impl<'a, T: Real, const N: usize, const RUNS: usize, const EDGES: usize>
+    Part<'a, T, N, RUNS, EDGES>
+{
+    /// For the thread of this `rank` in the team whose row would begin at `start`.
+    ///
+    /// # Safety
+    ///
+    /// The rows [fit](Rows::fit).
     #[inline(always)]
-    pub(super) fn map(&mut self, change: impl Fn(f32) -> f32) {
-        self.runs = self.runs.map(|run| run.map(&change));
-    }
-
-    /// The row's greatest element.
-    #[inline(always)]
-    pub(super) fn max(&self) -> f32 {
-        let own = super::fold(self.runs, |x| x, f32::max);
-        self.team.reduce(own.max(f32::MIN), f32::max)
-    }
-
-    /// The sum of `term` of each of the row's elements.
-    #[inline(always)]
-    pub(super) fn sum(&self, term: impl Fn(f32) -> f32) -> f32 {
-        let of_run = |i: usize| {
-            let sum = self.runs[i].into_iter().map(&term).sum();
-            if self.exists[i] { sum } else { 0.0 }
+    unsafe fn new(rows: Rows<'a, T>, team: Team, start: usize, rank: usize) -> Self {
+        let columns = rows.columns as u32 as usize;
+        let is_real = start <= rows.input.len() - columns;
+        let start = if is_real { start } else { 0 };
+        let row = start..start + columns;
+        // SAFETY: the row is in the input, and the output is as long.
+        let (input, output) = unsafe {
+            (
+                rows.input.get_unchecked(row.clone()),
+                rows.output.get_unchecked(row),
+            )
         };
-        self.team
-            .reduce((0..RUNS).map(of_run).sum(), |a: f32, b| a + b)
+        let head = match EDGES {
+            0 => 0,
+            _ => (input.as_ptr().addr() / size_of::<T>()).wrapping_neg() % N,
+        };
+        let runs = (columns - head) as u32 as usize / N;
+        let below = |at: usize, end: usize| {
+            let (at, end) = (at as u32, end as u32);
+            (if at < end { at as usize } else { 0 }, at < end)
+        };
+        Self {
+            input,
+            output,
+            middle: head..head + runs * N,
+            runs: from_fn(|i| below(rank + i * team.size(), runs)),
+            edges: from_fn(|side| match side {
+                0 => below(rank, head),
+                _ => below(head + runs * N + rank, columns),
+            }),
+            is_real,
+        }
+    }
+
+    #[inline(always)]
+    fn load(&self, team: Team) -> Values<N, RUNS, EDGES> {
+        // SAFETY: the middle is aligned, and every place is in the row.
+        unsafe {
+            let runs = Runs::<T, N>::aligned(self.input.get_unchecked(self.middle.clone()));
+            Values {
+                team,
+                runs: Groups::load(self.runs, |at| runs.get_unchecked(at)),
+                edges: Groups::load(self.edges, |at| [*self.input.get_unchecked(at)]),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `affine` is that of the rows.
+    #[inline(always)]
+    unsafe fn store(&self, values: &Values<N, RUNS, EDGES>, affine: Affine<T>) {
+        // SAFETY: as for `load`; the output is aligned alike, and with no edges so are the factors.
+        unsafe {
+            let output = Runs::<_, N>::aligned(self.output.get_unchecked(self.middle.clone()));
+            let factors = |by_column: &[T], at| {
+                let by_column = by_column.get_unchecked(self.middle.clone());
+                match EDGES {
+                    0 => Runs::<T, N>::aligned(by_column).get_unchecked(at),
+                    _ => Runs::<T, N>::unaligned(by_column).get_unchecked(at),
+                }
+            };
+            for (&(at, exists), &values) in self.runs.iter().zip(&values.runs.values) {
+                hint::unroll();
+                let results = finish(values, affine.map(|each| each.map(|it| factors(it, at))));
+                if exists & self.is_real {
+                    output.set_unchecked(at, results);
+                }
+            }
+            for (&(at, exists), &value) in self.edges.iter().zip(&values.edges.values) {
+                hint::unroll();
+                let factors = affine.map(|each| each.map(|it| [*it.get_unchecked(at)]));
+                let [result] = finish(value, factors);
+                if exists & self.is_real {
+                    self.output.get_unchecked(at).set(result);
+                }
+            }
+        }
     }
 }
 
 impl<T: Real> Rows<'_, T> {
     /// Gives each team one row, which `change` turns into its results.
     ///
-    /// Panics unless every row, the weights and the biases consist of aligned runs, of which no thread
-    /// gets more than `RUNS`.
+    /// Panics unless no thread gets more than `RUNS` runs, and the output is aligned as the input is.
+    /// `EDGES` is 0 if all rows and factors consist of aligned runs. Otherwise it is 2, a row is as
+    /// long as two runs, and a team has at least `N` threads.
     #[inline(always)]
-    pub(super) fn in_registers<const N: usize, const RUNS: usize>(
+    pub(super) fn in_registers<const N: usize, const RUNS: usize, const EDGES: usize>(
         self,
-        team: u32,
-        change: impl Fn(&[T], &mut Values<N, RUNS>),
+        teams: Teams,
+        change: impl Fn(Sample<T>, &mut Values<N, RUNS, EDGES>),
     ) {
-        let (team, runs) = (Team::new(team), self.columns as u32 as usize / N);
-        let start = team.number() * (runs * N);
-        // A team beyond the last row takes the first, for the sake of its warp's shuffles.
-        let is_real = start < self.input.len();
-        let start = if is_real { start } else { 0 };
-        let row = &self.input[start..][..runs * N];
-        let (input, output) = (
-            aligned::<T, N>(row, runs),
-            Runs::<_, N>::new(&self.output[start..][..runs * N]),
-        );
-        let affine = self
-            .affine
-            .map(|each| each.map(|by_column| aligned::<T, N>(by_column, runs)));
-        let fits = (runs * N == self.columns) & (runs <= RUNS * team.size());
+        let team = Team::new(teams.size);
+        // After a check whose outcome differs between threads, `ptxas` makes slower code. So this one
+        // covers all that follows.
         assert!(
-            output.is_wide() && runs > 0 && fits,
-            "the rows must be short and aligned"
+            self.fit::<N, RUNS, EDGES>(team),
+            "the rows must suit the kernel"
         );
+        let start = team.number() * (self.columns as u32 as usize);
+        // SAFETY: the rows fit.
+        let part = |start, rank| unsafe { Part::new(self, team, start, rank) };
+        let own = part(start, team.rank());
+        let mut values = own.load(team);
 
-        let own = |rank: usize| {
-            from_fn::<_, RUNS, _>(|i| {
-                let run = (rank + i * team.size()) as u32 as usize;
-                (run < runs).then_some(run)
-            })
-        };
-        let mut values = Values {
-            team,
-            runs: own(team.rank())
-                .map(|run| input[run.unwrap_or(0)].get())
-                .map(T::widen),
-            exists: own(team.rank()).map(|run| run.is_some()),
-        };
-        change(row, &mut values);
-
-        // Places that were computed above would hold registers all the while.
-        let own = own(hint::opaque(team.rank()));
-        for (own, &values) in own.iter().zip(&values.runs) {
-            hint::unroll();
-            let run = own.unwrap_or(0);
-            let factors = affine.map(|[weight, bias]| [weight[run].get(), bias[run].get()]);
-            let results = super::finish(values, factors);
-            if own.is_some() & is_real {
-                output.set(run, results);
-            }
+        let line = team.rank() * RUNS * N;
+        prefetch(self.input, start + teams.ahead as usize + line);
+        // A small launch would otherwise wait for memory a second time.
+        if let Some([weight, bias]) = self.affine.filter(|_| RUNS == 2 && start == 0) {
+            prefetch(weight, line);
+            prefetch(bias, line);
         }
-    }
-}
+        change(sample(own.input), &mut values);
 
-/// The first so many runs.
-#[inline(always)]
-fn aligned<T: Real, const N: usize>(elements: &[T], runs: usize) -> &[Wide<T, N>] {
-    let elements = &elements[..runs * N];
-    let start = elements.as_ptr().cast::<Wide<T, N>>();
-    assert!(start.is_aligned() && size_of::<[T; N]>() == size_of::<Wide<T, N>>());
-    // SAFETY: the elements are aligned, and fill this many groups.
-    unsafe { core::slice::from_raw_parts(start, runs) }
+        // What was computed above would hold registers all the while.
+        let own = part(hint::opaque(start), hint::opaque(team.rank()));
+        // SAFETY: these are the rows' own factors.
+        unsafe { own.store(&values, self.affine) };
+    }
+
+    /// Whether the rows are as [`in_registers`](Self::in_registers) needs them.
+    #[inline(always)]
+    fn fit<const N: usize, const RUNS: usize, const EDGES: usize>(self, team: Team) -> bool {
+        let Self {
+            input,
+            columns,
+            output,
+            ..
+        } = self;
+        let start = input.as_ptr().addr();
+        let [weight, bias] = self.affine.unwrap_or([input; 2]);
+        let factors = weight.as_ptr().addr() | bias.as_ptr().addr();
+        let has_runs = match EDGES {
+            0 => (start | factors | (columns * size_of::<T>())).is_multiple_of(16) & (columns > 0),
+            _ => (columns >= 2 * N) & (team.size() >= N),
+        };
+        has_runs
+            & (columns >> 31 == 0)
+            & (columns / N <= RUNS * team.size())
+            & (columns <= input.len().min(weight.len()).min(bias.len()))
+            & (output.len() == input.len())
+            & (start ^ output.as_ptr().addr()).is_multiple_of(16)
+            & thread::block_size().is_multiple_of(32)
+    }
 }

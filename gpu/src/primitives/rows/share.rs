@@ -14,6 +14,7 @@ use crate::primitives::team::Team;
 #[derive(Clone, Copy)]
 pub(super) struct Share<'a, T, const N: usize> {
     team: Team,
+    rank: u32,
     elements: &'a [T],
     pub(super) input: Split<'a, T, N>,
     /// Where the first run waits. The others follow, a block's width apart.
@@ -28,10 +29,18 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
         let elements = &elements[..elements.len().min(1 << 20)];
         Self {
             team,
+            rank: team.rank() as u32,
             elements,
             input: Split::new(elements),
             place: start + thread::thread_idx_x(),
         }
+    }
+
+    /// Hides the thread's rank from LLVM, which otherwise spends registers on the runs' places.
+    #[inline(always)]
+    pub(super) fn with_hidden_rank(self) -> Self {
+        let rank = hint::keep_here(self.rank as usize) as u32;
+        Self { rank, ..self }
     }
 
     /// Starts to copy the runs, as one group that the caller waits for.
@@ -49,7 +58,7 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
     /// The number of this thread's `i`th run, if it has so many.
     #[inline(always)]
     pub(super) fn run(self, i: u32) -> Option<usize> {
-        let run = (self.team.rank() as u32 + i * self.team.size() as u32) as usize;
+        let run = (self.rank + i * self.team.size() as u32) as usize;
         (run < self.input.runs()).then_some(run)
     }
 
@@ -70,7 +79,7 @@ impl<'a, T: Real, const N: usize> Share<'a, T, N> {
 
     #[inline(always)]
     fn edges(self) -> impl Iterator<Item = (usize, T)> {
-        self.input.edges(self.team.rank(), self.team.size())
+        self.input.edges(self.rank as usize, self.team.size())
     }
 
     /// Adds this thread's elements to a summary, once all but `PENDING` fetches have landed.

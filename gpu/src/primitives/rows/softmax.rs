@@ -6,7 +6,7 @@ use cuda_std::bf16;
 use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 
-use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows};
+use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows, Teams};
 use super::{Operation, Real, fold};
 
 #[derive(Clone, Copy)]
@@ -52,15 +52,20 @@ pub(super) fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>])
     }
 }
 
-/// Softmax with `team` threads to a row.
+/// Softmax with a team to a row.
 #[kernel(
     max_threads = MAX_THREADS,
     min_blocks = 2,
     fast_math,
     instances(softmax_f32 = <f32, 4>, softmax_bf16 = <bf16, 8>)
 )]
-pub fn softmax<T: Real, const N: usize>(input: &[T], columns: usize, team: u32, output: Cells<T>) {
-    rows(input, columns, &output).by_team::<N, _>(team, |_| Softmax);
+pub fn softmax<T: Real, const N: usize>(
+    input: &[T],
+    columns: usize,
+    teams: Teams,
+    output: Cells<T>,
+) {
+    rows(input, columns, &output).by_team::<N, _>(teams, |_| Softmax);
 }
 
 /// Softmax for long rows. The relay's slots hold two `f32`.

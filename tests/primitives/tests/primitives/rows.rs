@@ -15,7 +15,7 @@ use crate::{Placed, open, size};
 
 const EPSILON: f32 = 1e-5;
 /// For a segment of a warp and for a block, in registers and not, and for several blocks.
-const WIDTHS: [usize; 5] = [37, 40, 3001, 3000, 40_003];
+const WIDTHS: [usize; 6] = [37, 40, 101, 3001, 3000, 40_003];
 
 /// Checks softmax and layer norm on `values`, rounded to `T`.
 fn check<T: Real + Float + Debug>(
@@ -110,6 +110,9 @@ fn check_shapes<T: Real + Float + Debug>() -> Result<()> {
         [size(random, 30_000 / columns), columns]
     }));
     shapes.extend([[70, 8], [9, 200], [2, 8192], [131, 176]]);
+    // Unaligned rows that fill their teams' registers, and ones that just do not.
+    shapes.extend([47, 49, 95, 97, 199, 201, 263, 265, 4099, 8199].map(|columns| [9, columns]));
+    shapes.extend([[2, 16_384], [2, 16_387], [1, 32_768], [2, 32_771]]);
     // Enough rows that each thread takes its most runs.
     shapes.push([17 * kernels.device().properties().multiprocessors, 1000]);
     for shape in shapes {
