@@ -77,82 +77,93 @@ impl Task {
     }
 
     fn times(&self, plan: Plan) -> Times {
-        let unaligned = [self.a, self.b].map(|operand| f64::from(!operand.is_aligned()));
-        let (start, step, end) = match plan.kernel {
+        match plan.kernel {
             Kernel::Hopper {
                 rows,
                 columns,
                 paired,
-            } => {
-                let (start, step) = match [rows, columns] {
-                    [_, 256] => (6.62, 0.611),
-                    [_, 192] => (6.5, 0.48),
-                    [128, 128] => (6.2, 0.335),
-                    [128, _] => (6.24, 0.234),
-                    [_, 128] => (5.99, 0.229),
-                    _ => (6.17, 0.17),
-                };
-                let end = if self.maps_c(plan) { 0.32 } else { 2.0 };
-                (start + 0.8 * f64::from(paired), step, end)
-            }
+            } => self.hopper_times(plan, [rows, columns], paired),
             Kernel::Split {
                 columns,
                 swapped,
                 packed,
-            } => {
-                let (start, step) = if columns == 32 {
-                    (6.25, 0.618)
-                } else {
-                    (7.38, 1.252)
-                };
-                // The operand that is split in shared memory suffers more from a shift.
-                let [left, right] = [0, 1].map(|side| unaligned[side ^ usize::from(swapped)]);
-                let slowing = if packed {
-                    0.0
-                } else {
-                    0.078 * left + 0.144 * right
-                };
-                // Where B's rows end inside a chunk, the last tile's copies are slow in every step.
-                let n = self.problem.n;
-                let cutting = match swapped || packed || n.is_multiple_of(4) {
-                    true => 0.0,
-                    false => {
-                        (if columns == 32 { 0.185 } else { 0.065 })
-                            / (n.div_ceil(columns) as f64).sqrt()
-                    }
-                };
-                let end = match swapped {
-                    true => 3.5,
-                    false if self.problem.c.row.is_multiple_of(2) => 3.4,
-                    false => 8.2,
-                };
-                (start, step * (1.0 + slowing) + cutting, end)
-            }
-            kernel => {
-                let count = unaligned[0] + unaligned[1];
-                let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
-                // These loads are bound by the threads' instructions.
-                let [start, step, loads, end] = match copies_pairs || count == 0.0 {
-                    true => [5.87, 0.59, 0.25 + 0.18 * count, 1.7],
-                    false => [5.95, 1.71, 0.42 * count, 1.73],
-                };
-                return Times {
-                    start,
-                    step,
-                    loads,
-                    end,
-                };
-            }
+            } => self.split_times(plan.kernel, columns, swapped, packed),
+            kernel => self.ampere_times(kernel),
+        }
+    }
+
+    fn hopper_times(&self, plan: Plan, tile: [usize; 2], paired: bool) -> Times {
+        let (start, step) = match tile {
+            [_, 256] => (6.62, 0.611),
+            [_, 192] => (6.5, 0.48),
+            [128, 128] => (6.2, 0.335),
+            [128, _] => (6.24, 0.234),
+            [_, 128] => (5.99, 0.229),
+            _ => (6.17, 0.17),
         };
-        let ([rows, columns], [a, b]) = (self.filled(plan.kernel), self.lines(plan.kernel));
-        let shared = plan.kernel.blocks() as f64;
-        let loads = rows * self.load_time(a) + columns / shared * self.load_time(b);
+        Times {
+            start: start + 0.8 * f64::from(paired),
+            step,
+            loads: self.tile_loads(plan.kernel),
+            end: if self.maps_c(plan) { 0.32 } else { 2.0 },
+        }
+    }
+
+    fn split_times(&self, kernel: Kernel, columns: usize, swapped: bool, packed: bool) -> Times {
+        let (start, step, cut) = match columns {
+            32 => (6.25, 0.618, 0.185),
+            _ => (7.38, 1.252, 0.065),
+        };
+        // The operand that is split in shared memory suffers more from a shift.
+        let [left, right] = [0, 1].map(|side| self.unaligned()[side ^ usize::from(swapped)]);
+        let slowing = if packed {
+            0.0
+        } else {
+            0.078 * left + 0.144 * right
+        };
+        // Where B's rows end inside a chunk, the last tile's copies are slow in every step.
+        let n = self.problem.n;
+        let cutting = match swapped || packed || n.is_multiple_of(4) {
+            true => 0.0,
+            false => cut / (n.div_ceil(columns) as f64).sqrt(),
+        };
+        Times {
+            start,
+            step: step * (1.0 + slowing) + cutting,
+            loads: self.tile_loads(kernel),
+            end: match swapped {
+                true => 3.5,
+                false if self.problem.c.row.is_multiple_of(2) => 3.4,
+                false => 8.2,
+            },
+        }
+    }
+
+    fn ampere_times(&self, kernel: Kernel) -> Times {
+        let count: f64 = self.unaligned().iter().sum();
+        let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
+        // These loads are bound by the threads' instructions.
+        let [start, step, loads, end] = match copies_pairs || count == 0.0 {
+            true => [5.87, 0.59, 0.25 + 0.18 * count, 1.7],
+            false => [5.95, 1.71, 0.42 * count, 1.73],
+        };
         Times {
             start,
             step,
             loads,
             end,
         }
+    }
+
+    /// For A and for B, 1 if it is not aligned.
+    fn unaligned(&self) -> [f64; 2] {
+        [self.a, self.b].map(|operand| f64::from(!operand.is_aligned()))
+    }
+
+    /// For one step's tiles of A and B.
+    fn tile_loads(&self, kernel: Kernel) -> f64 {
+        let ([rows, columns], [a, b]) = (self.filled(kernel), self.lines(kernel));
+        rows * self.load_time(a) + columns / kernel.blocks() as f64 * self.load_time(b)
     }
 
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.

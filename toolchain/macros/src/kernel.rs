@@ -136,9 +136,17 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
     let text = quote!(::#name(#(#types),*))
         .to_string()
         .replace(char::is_whitespace, "");
+    let refusals = types.iter().map(|ty| {
+        quote_spanned! {ty.span()=>
+            ::cuda_std::abi::assert_on_device::<
+                ::cuda_std::abi::BorrowsOwner<{ ::cuda_std::abi::Probe::<#ty>::BORROWS_OWNER }>,
+            >();
+        }
+    });
     quote! {{
         #[allow(unused_imports)]
         use ::cuda_std::abi::{Fallback as _, Probe};
+        #(#refusals)*
         #[allow(clippy::unnecessary_cast)]
         ::cuda_std::abi::Descriptor::new(
             ::core::concat!(::core::module_path!(), #text),

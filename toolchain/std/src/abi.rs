@@ -156,7 +156,17 @@ impl<T: core::marker::Freeze> Probe<crate::Matrix<'_, T>> {
     pub const READ_ONLY: bool = true;
 }
 
+impl<T> Probe<&T> {
+    pub const BORROWS_OWNER: bool = core::mem::needs_drop::<T>();
+}
+
+impl<T> Probe<&[T]> {
+    pub const BORROWS_OWNER: bool = core::mem::needs_drop::<T>();
+}
+
 pub trait Fallback<T> {
+    /// Whether it refers to something like a `Vec`, whose contents would stay on the host.
+    const BORROWS_OWNER: bool = false;
     const SHAPE: Shape = Shape::bytes::<T>();
     const READ_ONLY: bool = false;
     const FLAGS_AT: Option<usize> = None;
@@ -185,6 +195,21 @@ pub trait KernelParameter {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy> KernelParameter for T {}
+
+/// The value of [`Fallback::BORROWS_OWNER`], as a type.
+pub struct BorrowsOwner<const YES: bool>;
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot borrow a type that owns memory, such as `Vec` or `String`",
+    label = "its contents would stay on the host",
+    note = "take the contents as a `&[T]`"
+)]
+pub trait OnDevice {}
+
+#[diagnostic::do_not_recommend]
+impl OnDevice for BorrowsOwner<false> {}
+
+pub const fn assert_on_device<T: OnDevice>() {}
 
 /// Compiles only if a `T` can be in constant memory.
 #[cfg(target_os = "cuda")]

@@ -70,6 +70,17 @@ fn parameters_that_threads_cannot_share_are_refused() {
 }
 
 #[test]
+fn a_borrowed_owner_of_memory_is_refused() {
+    let scratch = Scratch::new(
+        "borrowed_owners",
+        "extern crate alloc; #[kernel] pub fn one(_: &alloc::vec::Vec<u8>) {}
+        #[kernel] pub fn many(_: &[alloc::string::String]) {}",
+    );
+    let parts = ["owns memory", "`&[T]`", "src/lib.rs:2:", "src/lib.rs:3:"];
+    assert_refused(&scratch, &parts);
+}
+
+#[test]
 fn an_undefined_symbol_is_named_with_its_user() {
     let scratch = Scratch::new(
         "undefined",
