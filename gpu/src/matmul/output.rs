@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use cuda_std::GpuFloat;
+use cuda_std::hint::unroll;
 
 use crate::matmul::{Element, Problem, Strides, Sum};
 
@@ -26,14 +27,55 @@ impl<T: Element> Output<T> {
     /// The element is in C, and no other thread touches it.
     #[inline(always)]
     pub(super) unsafe fn write(&self, matrix: usize, row: usize, column: usize, sum: T::Sum) {
-        let mut value = sum;
+        // SAFETY: the caller's promise.
+        unsafe { self.write_down([matrix, row, column], 1, 1, [sum]) }
+    }
+
+    /// Writes the first `count` sums to every `step`th row of a column.
+    ///
+    /// # Safety
+    ///
+    /// Those elements are in C, and no other thread touches them.
+    #[inline(always)]
+    pub(super) unsafe fn write_down<const N: usize>(
+        &self,
+        [matrix, row, column]: [usize; 3],
+        step: usize,
+        count: u32,
+        mut sums: [T::Sum; N],
+    ) {
+        let first = self
+            .c
+            .wrapping_add(self.strides.offset(matrix, row, column));
+        let jump = step * self.strides.row;
         // SAFETY: the caller's promise.
         unsafe {
-            let element = self.c.add(self.strides.offset(matrix, row, column));
             if self.beta != T::Sum::zeroed() {
-                value = self.beta.mul_add(element.read().widen(), value);
+                for_each_place(first, jump, count, &mut sums, |place, sum| {
+                    *sum = self.beta.mul_add(place.read().widen(), *sum);
+                });
             }
-            element.write(T::narrow(value));
+            for_each_place(first, jump, count, &mut sums, |place, sum| {
+                place.write(T::narrow(*sum));
+            });
         }
+    }
+}
+
+/// Visits the first `count` sums, with places that are `jump` apart.
+#[inline(always)]
+pub(super) fn for_each_place<T, S, const N: usize>(
+    mut place: *mut T,
+    jump: usize,
+    count: u32,
+    sums: &mut [S; N],
+    visit: impl Fn(*mut T, &mut S),
+) {
+    for (index, sum) in (0..).zip(sums) {
+        unroll();
+        if index < count {
+            visit(place, sum);
+        }
+        place = place.wrapping_add(jump);
     }
 }

@@ -7,11 +7,14 @@ use cuda_std::shared_array;
 use super::loader::{Lines, Loader, SLAB};
 use super::shared::Row;
 use super::{DEPTH, Slices};
-use crate::matmul::output::Output;
+use crate::matmul::output::{Output, for_each_place};
 use crate::matmul::{Element, Problem, Sum};
 
 /// Blocks sweep C in bands this many tiles high, so those that run together share their operands.
 const BAND: u32 = 8;
+
+/// The elements of C that a thread writes with one round of address arithmetic.
+const BATCH: usize = 8;
 
 /// A block of `Y` × `X` threads, each of which sums `R` rows and `C` columns of the block's tile.
 pub struct Tiling<const Y: usize, const X: usize, const R: usize, const C: usize>;
@@ -39,6 +42,8 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
     pub const ROWS: usize = Y * R;
     /// Its width.
     pub const COLUMNS: usize = X * C;
+    /// The rows that a block writes at a time.
+    const STEP: usize = Self::THREADS / Self::COLUMNS;
 
     /// Forms this block's tile.
     ///
@@ -99,9 +104,12 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
                 stages,
                 &place,
                 (m, n),
-                |row, column, sum| match slices.count {
-                    1 => output.write(place.matrix, row, column, sum),
-                    _ => partials.add(row * n + column).write(sum),
+                |row, column, count, mut sums| match slices.count {
+                    1 => output.write_down([place.matrix, row, column], Self::STEP, count, sums),
+                    _ => {
+                        let (first, jump) = (partials.add(row * n + column), Self::STEP * n);
+                        for_each_place(first, jump, count, &mut sums, |at, sum| at.write(*sum));
+                    }
                 },
             );
         }
@@ -184,7 +192,8 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         sums
     }
 
-    /// Hands the block's sums, times `alpha`, to `emit`, with their rows and columns in C.
+    /// Hands the block's sums, times `alpha`, to `emit`: a row and a column in C, how many of the
+    /// sums are inside C, and the sums for every [`STEP`](Self::STEP)th row from there.
     ///
     /// They pass through shared memory, so that a warp holds 32 neighbours in a row.
     ///
@@ -198,11 +207,12 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
         stages: *mut Stage<S, Y, X, R, C>,
         place: &Place,
         (m, n): (usize, usize),
-        emit: impl Fn(usize, usize, S),
+        emit: impl Fn(usize, usize, u32, [S; BATCH]),
     ) {
         const {
             let room = 2 * size_of::<Stage<S, Y, X, R, C>>();
             assert!(4 * Y * size_of::<Row<S, X, C>>() <= room);
+            assert!((4 * Y).is_multiple_of(BATCH * Self::STEP));
         }
         let rows = stages.cast::<Row<S, X, C>>();
         let (y, x) = Self::position();
@@ -222,16 +232,25 @@ impl<const Y: usize, const X: usize, const R: usize, const C: usize> Tiling<Y, X
             thread::sync_threads();
 
             let top = place.top + run * 4 * Y;
-            let mut down = Self::thread() / Self::COLUMNS;
-            let end = m.saturating_sub(top).min(4 * Y);
-            if column < n {
-                while down < end {
-                    hint::unroll_by::<4>();
-                    // SAFETY: the element was written above.
-                    let sum = unsafe { rows.add(down).cast::<S>().add(across).read() };
-                    emit(top + down, column, sum);
-                    down += Self::THREADS / Self::COLUMNS;
-                }
+            let mut down = (Self::thread() / Self::COLUMNS) as u32;
+            let end = m.saturating_sub(top).min(4 * Y) as u32;
+            while column < n && down < end {
+                hint::unroll_by::<1>();
+                let row = down as usize;
+                // SAFETY: the elements were written above.
+                let sums = core::array::from_fn(|i| unsafe {
+                    rows.add(row + i * Self::STEP)
+                        .cast::<S>()
+                        .add(across)
+                        .read()
+                });
+                emit(
+                    top + row,
+                    column,
+                    (end - down).div_ceil(Self::STEP as u32),
+                    sums,
+                );
+                down += (BATCH * Self::STEP) as u32;
             }
         }
     }
