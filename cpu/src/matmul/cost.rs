@@ -1,6 +1,6 @@
 //! Estimates of a plan's time, in microseconds.
 //!
-//! The figures are least-squares fits to the times of the plans of several hundred shapes on an H200,
+//! The figures are least-squares fits to the times of the plans of some 1,200 products on an H200,
 //! from a cold cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
 
 use super::operand::Lines;
@@ -11,7 +11,7 @@ use super::{Kernel, Plan, Problem};
 const MEMORY_RATE: f64 = 3.3e6;
 const PACKING_RATE: f64 = 4.16e6;
 /// Cycles in a microsecond.
-const CLOCK: f64 = 1770.0;
+const CLOCK: f64 = 1880.0;
 
 /// A tensor-core kernel's times for one problem.
 struct Times {
@@ -31,12 +31,12 @@ impl Task {
         let (outputs, k) = (self.outputs() as f64, self.problem.k as f64);
         let memory = (self.a.len() + self.b.len() + outputs) * self.size as f64 / MEMORY_RATE;
         match plan.kernel {
-            Kernel::CudaCores => 5.6 + overlapped(memory, cuda_core_cycles / CLOCK),
+            Kernel::CudaCores => 4.94 + overlapped(memory, cuda_core_cycles / CLOCK),
             Kernel::Tiny => {
                 // Each lane costs about as much to start as seven more terms.
                 let team = self.tiny_team() as f64;
-                let busy = outputs * (k + 6.7 * team) / 3.2e6;
-                5.92 + 0.047 * k / team + overlapped(memory, busy)
+                let busy = outputs * (k + 7.53 * team) / 3.97e6;
+                5.63 + 0.0673 * k / team + overlapped(memory, busy)
             }
             Kernel::TinyDense => 4.9 + 0.031 * k + overlapped(memory, outputs * k / 15e6),
             _ => self.cost_on_tensor_cores(plan, memory),
@@ -50,8 +50,13 @@ impl Task {
         let wave = |jobs: u32, steps: u32, end: f64| {
             let crowd = f64::from(jobs) * blocks_each as f64 / self.multiprocessors as f64;
             let residents = crowd.ceil();
-            0.28 + f64::from(steps) * overlapped(times.step, times.loads * crowd)
-                + end * area * residents
+            // Threads that load for themselves wait on their multiprocessor more than on the cache.
+            let own = match plan.kernel {
+                Kernel::Ampere { .. } => 0.81,
+                _ => 0.17,
+            };
+            let loads = times.loads * (crowd + own * (residents - crowd));
+            0.242 + f64::from(steps) * overlapped(times.step, loads) + end * area * residents
         };
         let waves = |jobs: u32, steps: u32, end: f64| {
             let last = match jobs % workers {
@@ -62,16 +67,16 @@ impl Task {
         };
         let slices = schedule.sliced * schedule.slices;
         let busy = waves(schedule.whole, schedule.steps, times.end)
-            + waves(slices, schedule.slice_steps, 0.79);
+            + waves(slices, schedule.slice_steps, 0.597);
 
         let packing = match self.packed_len(plan.kernel) {
             0 => 0.0,
-            len => 1.31 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
+            len => 1.55 + 2.0 * (len * self.size) as f64 / PACKING_RATE,
         };
         let partial_sums = f64::from(slices) * rows * columns * blocks_each as f64;
         let adding = match plan.slices {
             1 => 0.0,
-            count => 1.75 + 0.012 * count as f64 + 2.0e-6 * partial_sums,
+            count => 1.67 + 0.0103 * count as f64 + 2.05e-6 * partial_sums,
         };
         times.start + packing + overlapped(busy, memory) + adding
     }
@@ -94,32 +99,32 @@ impl Task {
 
     fn hopper_times(&self, plan: Plan, tile: [usize; 2], paired: bool) -> Times {
         let (start, step) = match tile {
-            [_, 256] => (6.62, 0.611),
-            [_, 192] => (6.5, 0.48),
-            [128, 128] => (6.2, 0.335),
-            [128, _] => (6.24, 0.234),
-            [_, 128] => (5.99, 0.229),
-            _ => (6.17, 0.17),
+            [_, 256] => (6.3, 0.633),
+            [_, 192] => (6.28, 0.491),
+            [128, 128] => (5.89, 0.358),
+            [128, _] => (5.62, 0.251),
+            [_, 128] => (5.73, 0.247),
+            _ => (5.63, 0.183),
         };
         Times {
-            start: start + 0.8 * f64::from(paired),
+            start: start + 0.27 * f64::from(paired),
             step,
             loads: self.tile_loads(plan.kernel),
-            end: if self.maps_c(plan) { 0.32 } else { 2.0 },
+            end: if self.maps_c(plan) { 0.42 } else { 1.95 },
         }
     }
 
     fn split_times(&self, kernel: Kernel, columns: usize, swapped: bool, packed: bool) -> Times {
         let (start, step, cut) = match columns {
-            32 => (6.25, 0.618, 0.185),
-            _ => (7.38, 1.252, 0.065),
+            32 => (6.37, 0.635, 0.192),
+            _ => (7.05, 1.26, 0.0497),
         };
         // The operand that is split in shared memory suffers more from a shift.
         let [left, right] = [0, 1].map(|side| self.unaligned()[side ^ usize::from(swapped)]);
         let slowing = if packed {
             0.0
         } else {
-            0.078 * left + 0.144 * right
+            0.0912 * left + 0.107 * right
         };
         // Where B's rows end inside a chunk, the last tile's copies are slow in every step.
         let n = self.problem.n;
@@ -132,9 +137,9 @@ impl Task {
             step: step * (1.0 + slowing) + cutting,
             loads: self.tile_loads(kernel),
             end: match swapped {
-                true => 3.5,
-                false if self.problem.c.row.is_multiple_of(2) => 3.4,
-                false => 8.2,
+                true => 4.17,
+                false if self.problem.c.row.is_multiple_of(2) => 3.8,
+                false => 9.59,
             },
         }
     }
@@ -144,8 +149,8 @@ impl Task {
         let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
         // These loads are bound by the threads' instructions.
         let [start, step, loads, end] = match copies_pairs || count == 0.0 {
-            true => [5.87, 0.59, 0.25 + 0.18 * count, 1.7],
-            false => [5.95, 1.71, 0.42 * count, 1.73],
+            true => [5.6, 0.559, 0.275 + 0.165 * count, 1.23],
+            false => [5.53, 1.77, 0.417 * count, 1.52],
         };
         Times {
             start,
@@ -169,7 +174,7 @@ impl Task {
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
     fn load_time(&self, lines: Lines) -> f64 {
         let alignment = ((lines.strides[1] * self.size) | 128).isolate_lowest_one();
-        0.00112 * (1.0 + 1.32 * (1.0 - alignment as f64 / 128.0))
+        0.000999 * (1.0 + 1.32 * (1.0 - alignment as f64 / 128.0))
     }
 
     /// The rows and columns of a block's tile that lie inside C, on average.
