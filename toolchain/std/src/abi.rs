@@ -202,7 +202,7 @@ pub struct BorrowsOwner<const YES: bool>;
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot borrow a type that owns memory, such as `Vec` or `String`",
     label = "its contents would stay on the host",
-    note = "take the contents as a `&[T]`"
+    note = "take the contents as a `&[T]`, or a `*const T` to what a kernel has built"
 )]
 pub trait OnDevice {}
 

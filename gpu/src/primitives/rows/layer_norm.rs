@@ -27,10 +27,6 @@ impl Normalise {
 /// An element that is not an outlier: the sample's median.
 #[inline(always)]
 pub(super) fn origin<T: Real>(sample: Sample<T>) -> f32 {
-    // For narrower elements, `f32` has the bits to spare.
-    if size_of::<T>() < size_of::<f32>() {
-        return 0.0;
-    }
     let [a, b, c] = sample.map(|x| T::widen([x])[0]);
     a.min(b).max(a.max(b).min(c))
 }

@@ -128,6 +128,7 @@ impl<T: Real> Rows<'_, T> {
         teams: Teams,
         change: impl Fn(Sample<T>, &mut Values<N, RUNS, EDGES>),
     ) {
+        const { assert!(size_of::<[T; N]>() == 16 && align_of::<T>() == size_of::<T>()) };
         let team = Team::new(teams.size);
         // After a check whose outcome differs between threads, `ptxas` makes slower code. So this one
         // covers all that follows.

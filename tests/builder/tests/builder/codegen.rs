@@ -12,13 +12,25 @@ fn ptxas_sees_that_a_panic_can_part_a_warp() {
         #[kernel] pub fn by_some(x: &[u32], n: usize, out: Each<u32>) {
             for (i, out) in out { *out += if i % 3 == 0 { x[n] } else { 1 } }
         }
+        #[kernel] pub fn by_arm(x: &[u32], n: usize, out: Each<u32>) {
+            for (i, out) in out {
+                match *out { 0 => *out = x[n], 1 => *out = i as u32, 2 => panic!(), 5 => *out /= 7, _ => {} }
+            }
+        }
+        #[kernel] pub fn by_winner(x: &[u32], n: usize, flag: &cuda_std::atomic::Atomic<u32>) {
+            use core::sync::atomic::Ordering::Relaxed;
+            let won = flag.compare_exchange(0, 1, Relaxed, Relaxed).is_ok();
+            flag.fetch_add(if won { x[n] } else { 1 }, Relaxed);
+        }
         #[kernel] pub fn by_all(x: &[u32], n: usize, out: Each<u32>) {
             let value = x[n];
             for (i, out) in out { *out = value + x[i] }
         }";
     let ptx = Scratch::new("panic_paths", source).ptx();
     assert_lacks(&ptx, &[".noreturn"]);
-    assert_has(entry(&ptx, "by_some"), &["%lanemask_eq"]);
+    for name in ["by_some", "by_arm", "by_winner"] {
+        assert_has(entry(&ptx, name), &["%lanemask_eq"]);
+    }
     assert_lacks(entry(&ptx, "by_all"), &["%lanemask_eq"]);
 }
 

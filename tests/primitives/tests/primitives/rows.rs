@@ -153,6 +153,18 @@ fn large_values_and_means_cost_no_precision() -> Result<()> {
 }
 
 #[test]
+fn a_large_mean_costs_bf16_no_precision() -> Result<()> {
+    let (kernels, random) = (&open()?, &mut Rng::with_seed(3));
+    for columns in WIDTHS {
+        // One row is constant, and the other nearly so.
+        let mut values = vec![29_952.0; 2 * columns];
+        values[20] = 30_080.0;
+        check::<bf16>(kernels, random, [2, columns], &values)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn an_outlier_in_the_first_column_costs_no_precision() -> Result<()> {
     check_changed(1, |_, column, x| if column == 0 { 60.0 } else { x })
 }

@@ -71,6 +71,7 @@ impl Opcode {
     pub const CALL: Self = Self(45);
     pub const SELECT: Self = Self(46);
     pub const FENCE: Self = Self(55);
+    pub const COMPARE_EXCHANGE: Self = Self(56);
     pub const ATOMIC_UPDATE: Self = Self(57);
     pub const CAST_SPACE: Self = Self(60);
     pub const FNEG: Self = Self(66);

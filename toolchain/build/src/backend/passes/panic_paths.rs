@@ -48,7 +48,12 @@ impl Variation {
             .concat();
         let is_own = |it: &Value| {
             it.is_convergent_call()
-                || [Opcode::ALLOCA, Opcode::ATOMIC_UPDATE].contains(&it.opcode())
+                || [
+                    Opcode::ALLOCA,
+                    Opcode::COMPARE_EXCHANGE,
+                    Opcode::ATOMIC_UPDATE,
+                ]
+                .contains(&it.opcode())
         };
         let sources = module.instructions().filter(is_own).chain(indices.clone());
         Self {
@@ -72,13 +77,16 @@ fn overlooked_checks(function: Value, variation: &Variation) -> Vec<Value> {
     // Threads that only return need nothing that could be spoilt.
     let only_returns = |block: &Block| is_end(block) && block.instructions().len() == 1;
     let parts_warp = |block: &Block| {
-        forks(block)
-            && variation.possible.contains(&condition(block))
-            && !is_check(block)
-            && !block.successors().iter().any(only_returns)
+        let mut working = block.successors();
+        working.retain(|it| !doomed.contains(it) && !only_returns(it));
+        working.len() > 1 && variation.possible.contains(&condition(block))
     };
     let partings = Vec::from_iter(blocks.iter().copied().filter(parts_warp));
+    let after_parting = closure(partings.iter().copied(), Block::successors);
     let can_be_passed_by = |check: Block| {
+        if !after_parting.contains(&check) {
+            return false;
+        }
         let before = closure([check], Block::predecessors);
         let around = closure(blocks.iter().copied().filter(is_end), |block| {
             let mut others = block.predecessors();
