@@ -17,7 +17,8 @@ use crate::add;
 /// rows. Dynamic shared memory holds those, and three more elements.
 #[kernel(max_threads = 32, fuse)]
 pub fn short_gemv(a: &[f32], x: &[f32], team: u32, rows_each: u16, y: Cells<f32>) {
-    let columns = u32::from(u16::try_from(x.len()).expect("the rows must be short"));
+    assert!(x.len() <= u16::MAX.into(), "the rows must be short");
+    let columns = x.len() as u32;
     let top = thread::block_idx_x() as usize * usize::from(rows_each);
     let rows = y[top..].len().min(rows_each.into()) as u32;
     let y = &y[top..][..rows as usize];
