@@ -100,14 +100,14 @@ impl Task {
     fn hopper_times(&self, plan: Plan, tile: [usize; 2], paired: bool) -> Times {
         let (start, step) = match tile {
             [_, 256] => (6.3, 0.633),
-            [_, 192] => (6.28, 0.491),
+            [_, 192] => (6.3, 0.491),
             [128, 128] => (5.89, 0.358),
             [128, _] => (5.62, 0.251),
             [_, 128] => (5.73, 0.247),
             _ => (5.63, 0.183),
         };
         Times {
-            start: start + 0.27 * f64::from(paired),
+            start: start + 0.55 * f64::from(paired),
             step,
             loads: self.tile_loads(plan.kernel),
             end: if self.maps_c(plan) { 0.42 } else { 1.95 },

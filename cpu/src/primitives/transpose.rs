@@ -1,10 +1,13 @@
 //! The transpose of a matrix.
 
-use gpu::primitives::transpose::{self as kernel, SECTOR, THREADS};
+use gpu::primitives::transpose::{self as kernel, Order, SECTOR, THREADS};
 use warpsmith::{Kernels, Launch, Slice, SliceMut};
 
 use super::threads_to_fill;
 use crate::{Result, expect_len};
+
+/// With up to so many tiles across, blocks that share lines of the input run together.
+const FEW_ACROSS: usize = 16;
 
 /// Queues `output[c][r] = input[r][c]`, for an `input` of this shape.
 pub fn transpose<'a>(
@@ -45,6 +48,9 @@ pub fn transpose<'a>(
     } else {
         kernel::transpose_64
     };
-    let call = kernel(input, shape, tile_columns as u32, down as u32, output);
+    let is_across = across <= FEW_ACROSS;
+    let tiles = if is_across { across } else { down } as u32;
+    let order = Order { is_across, tiles };
+    let call = kernel(input, shape, tile_columns as u32, order, output);
     Ok(kernels.launch(Launch::new(down * across, THREADS as usize), call)?)
 }

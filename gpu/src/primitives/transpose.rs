@@ -12,12 +12,21 @@ const fn cells(side: usize) -> usize {
     3 * side * side / 2
 }
 
+/// The order in which blocks take their tiles.
+#[derive(Clone, Copy, Debug, Plain)]
+pub struct Order {
+    /// Whether adjacent blocks go along a row of tiles, and so read adjacent memory. Otherwise they go
+    /// down a column, and write adjacent memory.
+    pub is_across: bool,
+    /// The tiles in that direction.
+    pub tiles: u32,
+}
+
 /// Writes the transpose of `input`, which has the shape `[rows, columns]`.
 ///
 /// Each block moves one tile of `SIDE`² elements, whose width is `tile_columns`: a power of two from 2
-/// to half a tile. Blocks go down the `tiles_down` tiles of a column first, so that adjacent ones write
-/// adjacent memory. A square tile starts each row of its output up to a [`SECTOR`] early, since
-/// writing part of a sector is slow. The tiles must reach that much further.
+/// to half a tile. A square tile starts each row of its output up to a [`SECTOR`] early, since writing
+/// part of a sector is slow. The tiles must reach that much further.
 #[kernel(max_threads = THREADS, instances(
     transpose_32 = <32, { cells(32) }>,
     transpose_64 = <64, { cells(64) }>,
@@ -26,14 +35,17 @@ pub fn transpose<const SIDE: u32, const CELLS: usize>(
     input: &[f32],
     shape: [usize; 2],
     tile_columns: u32,
-    tiles_down: u32,
+    order: Order,
     output: Cells<f32>,
 ) {
     let tile = shared![f32; CELLS];
-    let block = [
-        thread::block_idx_x() % tiles_down,
-        thread::block_idx_x() / tiles_down,
-    ];
+    let number = thread::block_idx_x();
+    let (near, far) = (number % order.tiles, number / order.tiles);
+    let block = if order.is_across {
+        [far, near]
+    } else {
+        [near, far]
+    };
     // A constant width saves half of the instructions.
     if tile_columns == SIDE {
         move_tile::<SIDE, SECTOR>(input, shape, SIDE, block, tile, &output);

@@ -14,9 +14,12 @@ const fn max_threads(runs: usize) -> usize {
     }
 }
 
-/// With two runs each, more threads keep more bytes in flight.
+/// With two runs each, more threads keep more bytes in flight. A multiprocessor of sm_75 has too few.
 const fn min_blocks(runs: usize) -> usize {
-    if runs > 2 { 1 } else { 3 }
+    match runs {
+        ..=2 if cfg!(target_feature = "compute_80") => 3,
+        _ => 1,
+    }
 }
 
 /// Softmax for short rows, of which no thread has over `RUNS` runs. Unaligned ones have two `EDGES`.
