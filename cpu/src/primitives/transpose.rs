@@ -7,7 +7,7 @@ use super::threads_to_fill;
 use crate::{Result, expect_len};
 
 /// With up to so many tiles across, blocks that share lines of the input run together.
-const FEW_ACROSS: usize = 16;
+const FEW_ACROSS: usize = 24;
 
 /// Queues `output[c][r] = input[r][c]`, for an `input` of this shape.
 pub fn transpose<'a>(
