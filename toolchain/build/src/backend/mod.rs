@@ -2,6 +2,7 @@
 
 mod child;
 mod fatal;
+mod graph;
 mod link;
 mod loops;
 mod optimise;

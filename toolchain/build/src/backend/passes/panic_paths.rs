@@ -7,10 +7,10 @@
 //! branch to a panic, that branch is made to seem to depend on the lane.
 
 use std::collections::HashSet;
-use std::hash::Hash;
 
 use super::checks::doomed_blocks;
 use super::entries::ENTRY;
+use crate::backend::graph::closure;
 use crate::llvm::{Attribute, Block, Builder, FUNCTION, Module, Opcode, Predicate, Value, context};
 
 const SPECIAL: &str = "llvm.nvvm.read.ptx.sreg";
@@ -101,20 +101,6 @@ fn overlooked_checks(function: Value, variation: &Variation) -> Vec<Value> {
         .filter(|&&it| !is_kernel || doomed.contains(&it) || can_be_passed_by(it))
         .map(|it| it.terminator())
         .collect()
-}
-
-/// The `starts`, and all that `next` leads to from them.
-fn closure<T: Copy + Eq + Hash>(
-    starts: impl IntoIterator<Item = T>,
-    next: impl Fn(T) -> Vec<T>,
-) -> HashSet<T> {
-    let (mut pending, mut known) = (Vec::from_iter(starts), HashSet::new());
-    while let Some(item) = pending.pop() {
-        if known.insert(item) {
-            pending.extend(next(item));
-        }
-    }
-    known
 }
 
 /// Whether the lane's own bit is missing from a mask that has only that.
