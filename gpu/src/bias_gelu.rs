@@ -2,7 +2,7 @@
 
 use cuda_std::prelude::*;
 use cuda_std::tensor::{self, Accumulator, ColumnMajor, Origin, Outbox, Ring, Staging, Tile};
-use cuda_std::tensor::{TensorMap, TensorMapMut, cluster, warpgroup};
+use cuda_std::tensor::{Readers, TensorMap, TensorMapMut, cluster, warpgroup};
 use cuda_std::{Pair, bf16};
 
 use crate::divide;
@@ -61,13 +61,13 @@ pub unsafe fn bias_gelu(
         if warp >= 8 {
             warpgroup::shrink_registers::<40>();
             if warp == 8 && warpgroup::elect() {
-                let mut stages = ring.producer();
+                let (mut stages, both) = (ring.producer(), Readers::new(0b11));
                 for (row, column) in corners {
                     for k in (0..k).step_by(64) {
                         let (stage, full) = stages.acquire();
                         full.arrive_expecting(size_of_val(stage));
                         stage.0.load(x, at(row, k), full);
-                        stage.1.load_together(weights, at(k, column), full, 2);
+                        stage.1.load_together(weights, at(k, column), full, both);
                     }
                 }
                 stages.finish();

@@ -52,6 +52,8 @@ pub fn rows(cases: &mut Cases) {
     for [m, n, k] in drawn_shapes(cases.seed) {
         add::<f32>(cases, "matmul_f32_drawn", Product::new(m, n, k));
         add::<bf16>(cases, "matmul_bf16_drawn", Product::new(m, n, k));
+        let [n, k] = [n, k].map(|side| side.next_multiple_of(8));
+        add::<bf16>(cases, "matmul_bf16_aligned", Product::new(m, n, k));
     }
     for (batch, side) in [(65536, 8), (16384, 16), (16384, 32)] {
         let product = Product {

@@ -1,10 +1,10 @@
 //! Estimates of a plan's time, in microseconds.
 //!
-//! The figures are least-squares fits to the times of the plans of some 1,200 products on an H200,
-//! from a cold cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
+//! The figures were fitted to the times of the plans of some 2,000 products on an H200, from a cold
+//! cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
 
 use super::operand::Lines;
-use super::plan::Task;
+use super::plan::{MAX_CACHED_BYTES, Task};
 use super::{Kernel, Plan, Problem};
 
 /// Bytes in a microsecond.
@@ -78,16 +78,12 @@ impl Task {
             1 => 0.0,
             count => 1.67 + 0.0103 * count as f64 + 2.05e-6 * partial_sums,
         };
-        times.start + packing + overlapped(busy, memory) + adding
+        times.start + packing + overlapped(busy, memory + self.rereading(plan)) + adding
     }
 
     fn times(&self, plan: Plan) -> Times {
         match plan.kernel {
-            Kernel::Hopper {
-                rows,
-                columns,
-                paired,
-            } => self.hopper_times(plan, [rows, columns], paired),
+            Kernel::Hopper { rows, columns, .. } => self.hopper_times(plan, [rows, columns]),
             Kernel::Split {
                 columns,
                 swapped,
@@ -97,21 +93,42 @@ impl Task {
         }
     }
 
-    fn hopper_times(&self, plan: Plan, tile: [usize; 2], paired: bool) -> Times {
-        let (start, step) = match tile {
-            [_, 256] => (6.3, 0.633),
-            [_, 192] => (6.3, 0.491),
-            [128, 128] => (5.89, 0.358),
-            [128, _] => (5.62, 0.251),
-            [_, 128] => (5.73, 0.247),
-            _ => (5.63, 0.183),
+    fn hopper_times(&self, plan: Plan, tile: [usize; 2]) -> Times {
+        let (start, step, end) = match tile {
+            [_, 256] => (6.8, 0.62, 0.0),
+            [192, _] => (6.7, 0.68, 0.27),
+            [128, 192] => (6.39, 0.467, 0.0),
+            [128, _] => (6.3, 0.334, 0.0),
+            [_, 192] => (6.76, 0.266, 0.0),
+            [_, 128] => (6.39, 0.206, 0.0),
+            _ => (6.02, 0.108, 0.0),
         };
+        // The blocks at C's edges fill the rest of their tiles with zeros, which is slower than loading.
+        let (Problem { m, n, .. }, [down, across]) = (self.problem, plan.kernel.cluster());
+        let [rows, columns] =
+            [(m, tile[0], down), (n, tile[1], across)].map(|(extent, side, blocks)| {
+                side.min(extent.next_multiple_of(side * blocks) - extent)
+            });
+        let zeros = rows as f64 / across as f64 + columns as f64 / down as f64;
+        let idle = 0.0134 * f64::from(rows == tile[0] || columns == tile[1]);
         Times {
-            start: start + 0.55 * f64::from(paired),
-            step,
+            start,
+            step: overlapped(step * (1.0 + idle), 0.00232 * zeros),
             loads: self.tile_loads(plan.kernel),
-            end: if self.maps_c(plan) { 0.42 } else { 1.95 },
+            end: end + if self.maps_c(plan) { 0.553 } else { 1.76 },
         }
+    }
+
+    /// The time for loading parts of a large operand again, where the jobs that need them drift apart.
+    fn rereading(&self, plan: Plan) -> f64 {
+        let Kernel::Hopper { .. } = plan.kernel else {
+            return 0.0;
+        };
+        let again = |(bytes, readers): (f64, usize)| match bytes > MAX_CACHED_BYTES {
+            true => 0.821 * bytes * (1.0 - 1.0 / readers as f64),
+            false => 0.0,
+        };
+        self.reads(plan).map(again).iter().sum::<f64>() / MEMORY_RATE
     }
 
     fn split_times(&self, kernel: Kernel, columns: usize, swapped: bool, packed: bool) -> Times {
@@ -168,7 +185,8 @@ impl Task {
     /// For one step's tiles of A and B.
     fn tile_loads(&self, kernel: Kernel) -> f64 {
         let ([rows, columns], [a, b]) = (self.filled(kernel), self.lines(kernel));
-        rows * self.load_time(a) + columns / kernel.blocks() as f64 * self.load_time(b)
+        let [down, across] = kernel.cluster().map(|blocks| blocks as f64);
+        rows / across * self.load_time(a) + columns / down * self.load_time(b)
     }
 
     /// For 128 bytes of a line, which take longer where they lie across two lines of the cache.
@@ -182,8 +200,8 @@ impl Task {
         let (Problem { m, n, .. }, [rows, columns, _]) =
             (self.problem, self.tile(kernel).unwrap_or([1; 3]));
         [
-            m as f64 / (m.div_ceil(rows) * kernel.blocks()) as f64,
-            n as f64 / n.div_ceil(columns) as f64,
+            m as f64 / (m.div_ceil(rows) * kernel.cluster()[0]) as f64,
+            n as f64 / (n.div_ceil(columns) * kernel.cluster()[1]) as f64,
         ]
     }
 }

@@ -123,10 +123,12 @@ macro_rules! halves {
 halves! {
     bf16: ampere_bf16_64, ampere_bf16_64_odd, ampere_bf16_128,
         [64, 64] => hopper_bf16_64x64, [64, 128] => hopper_bf16_64x128,
-        [128, 64] => hopper_bf16_128x64, [128, 192] => hopper_bf16_128x192,
-        [128, 128] => hopper_bf16_128x128, _ => hopper_bf16_128x256;
+        [64, 192] => hopper_bf16_64x192, [128, 128] => hopper_bf16_128x128,
+        [128, 192] => hopper_bf16_128x192, [192, 192] => hopper_bf16_192x192,
+        _ => hopper_bf16_128x256;
     f16: ampere_f16_64, ampere_f16_64_odd, ampere_f16_128,
         [64, 64] => hopper_f16_64x64, [64, 128] => hopper_f16_64x128,
-        [128, 64] => hopper_f16_128x64, [128, 192] => hopper_f16_128x192,
-        [128, 128] => hopper_f16_128x128, _ => hopper_f16_128x256;
+        [64, 192] => hopper_f16_64x192, [128, 128] => hopper_f16_128x128,
+        [128, 192] => hopper_f16_128x192, [192, 192] => hopper_f16_192x192,
+        _ => hopper_f16_128x256;
 }

@@ -1,12 +1,14 @@
 //! Carries a plan out.
 
+use std::array;
+
 use cuda_std::launch::Call;
 use gpu::matmul::pack::Packing;
 use gpu::matmul::{Access, InPlace, ampere, hopper, partials, split, tiny};
 use warpsmith::{Kernels, Launch, Slice, SliceMut, TensorMap};
 
 use super::operand::Lines;
-use super::plan::Task;
+use super::plan::{MAX_CACHED_BYTES, Task};
 use super::{Element, Kernel, Plan, Problem, cuda_cores};
 use crate::Result;
 
@@ -188,17 +190,21 @@ impl<T: Packed> Order<'_, T> {
 
     fn hopper_launch(&self, [rows, columns]: [usize; 2]) -> (Launch, hopper::Work) {
         let (task, [a, b]) = (self.task, self.task.lines(self.plan.kernel));
+        let [tile, cluster] =
+            [[rows, columns], self.plan.kernel.cluster()].map(|pair| pair.map(|it| it as u32));
         let work = hopper::Work {
             problem: task.problem,
             schedule: task.schedule(self.plan),
             a_by_rows: a.along_k,
             b_by_columns: b.along_k,
-            paired: self.plan.kernel.blocks() > 1,
+            sites: array::from_fn(|rank| hopper::Site::new(tile, cluster, rank as u32)),
+            streamed: (task.reads(self.plan))
+                .map(|(bytes, jobs)| jobs == 1 && bytes > MAX_CACHED_BYTES),
             mapped: task.maps_c(self.plan),
         };
         let blocks = self.resident_blocks() * self.plan.kernel.blocks();
-        let blocks = blocks.next_multiple_of(hopper::cluster(columns));
-        let launch = Launch::new(blocks, hopper::threads(rows, columns));
+        let launch =
+            Launch::new(blocks, hopper::threads(rows, columns)).cluster(self.plan.kernel.blocks());
         let launch = launch.shared_bytes(hopper::shared_bytes(rows, columns));
         match self.packed_len() {
             0 => (launch, work),

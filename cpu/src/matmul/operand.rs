@@ -65,6 +65,11 @@ impl Operand {
         }
     }
 
+    /// The number of distinct matrices.
+    pub fn matrices(self) -> usize {
+        self.extents[0]
+    }
+
     /// The number of elements, counting a matrix that the whole batch shares once.
     pub fn len(self) -> f64 {
         self.extents.iter().map(|&extent| extent as f64).product()

@@ -18,8 +18,32 @@ const MAX_PACKED_BYTES: usize = 1 << 30;
 const MAX_TINY_K: usize = 256;
 /// The most elements of each matrix in a dense tiny product.
 const MAX_DENSE: usize = 4096;
+/// The largest operand that stays in the L2 cache while a product runs.
+pub(super) const MAX_CACHED_BYTES: f64 = 20e6;
 /// In shorter sums the tensor cores' truncation outweighs the few roundings of the CUDA cores.
 const MIN_SPLIT_K: usize = 48;
+
+/// The rows and columns of the tiles for which [`hopper`] has kernels.
+const HOPPER_TILES: [[usize; 2]; 7] = [
+    [128, 256],
+    [192, 192],
+    [128, 192],
+    [128, 128],
+    [64, 192],
+    [64, 128],
+    [64, 64],
+];
+/// The blocks down and across in each of their clusters.
+const CLUSTERS: [[usize; 2]; 8] = [
+    [1, 1],
+    [2, 1],
+    [1, 2],
+    [3, 1],
+    [1, 3],
+    [2, 2],
+    [4, 1],
+    [1, 4],
+];
 
 /// One way to form a batch of products.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +67,12 @@ pub enum Kernel {
     TinyDense,
     /// `mma.sync` on square tiles.
     Ampere { side: usize },
-    /// `wgmma`, after packing any operand that a tensor map cannot describe. With `paired`, two
-    /// blocks share their loads of B.
+    /// `wgmma`, after packing any operand that a tensor map cannot describe. The blocks of a
+    /// `cluster`, so many down by so many across, share their loads.
     Hopper {
         rows: usize,
         columns: usize,
-        paired: bool,
+        cluster: [usize; 2],
     },
     /// `wgmma` on the pieces of `f32`s. With `swapped` it forms the transpose of C, so that the
     /// tile's `columns` lie along m. With `packed`, unaligned operands are first copied.
@@ -60,9 +84,17 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// The blocks that work on one job, down its tile and across it.
+    pub(super) fn cluster(self) -> [usize; 2] {
+        match self {
+            Self::Hopper { cluster, .. } => cluster,
+            _ => [1, 1],
+        }
+    }
+
     /// The blocks that work on one job.
     pub(super) fn blocks(self) -> usize {
-        1 + usize::from(matches!(self, Self::Hopper { paired: true, .. }))
+        self.cluster().iter().product()
     }
 }
 
@@ -130,11 +162,13 @@ impl Task {
 
     /// Every plan that is sound for the task. The CUDA cores' is always among them.
     pub(super) fn plans(&self) -> impl Iterator<Item = Plan> {
-        let hopper = |rows, columns, paired| Kernel::Hopper {
-            rows,
-            columns,
-            paired,
-        };
+        let hopper = HOPPER_TILES.into_iter().flat_map(|[rows, columns]| {
+            CLUSTERS.map(|cluster| Kernel::Hopper {
+                rows,
+                columns,
+                cluster,
+            })
+        });
         let split = |columns, swapped, packed| Kernel::Split {
             columns,
             swapped,
@@ -146,16 +180,6 @@ impl Task {
             Kernel::TinyDense,
             Kernel::Ampere { side: 64 },
             Kernel::Ampere { side: 128 },
-            hopper(128, 256, true),
-            hopper(128, 256, false),
-            hopper(128, 192, false),
-            hopper(128, 192, true),
-            hopper(128, 128, true),
-            hopper(64, 128, true),
-            hopper(128, 128, false),
-            hopper(128, 64, false),
-            hopper(64, 128, false),
-            hopper(64, 64, false),
             split(128, false, false),
             split(128, true, false),
             split(32, false, false),
@@ -165,7 +189,10 @@ impl Task {
             split(32, false, true),
             split(32, true, true),
         ];
-        let suited = kernels.into_iter().filter(|&kernel| self.suits(kernel));
+        let suited = kernels
+            .into_iter()
+            .chain(hopper)
+            .filter(|&kernel| self.suits(kernel));
         suited.flat_map(|kernel| {
             self.slicings(kernel)
                 .map(move |slices| Plan { kernel, slices })
@@ -195,9 +222,15 @@ impl Task {
             Kernel::Ampere { side } => {
                 self.ampere && self.size == 2 && (side == 64 || !self.hopper) && in_place && tiled()
             }
-            Kernel::Hopper { rows, columns, .. } => {
+            Kernel::Hopper {
+                rows,
+                columns,
+                cluster: [down, across],
+            } => {
                 let built = self.size == 2 || self.tf32 && columns == 2 * rows;
-                self.hopper && built && tiled() && self.can_pack(self.size == 4)
+                let built = built && (down * across == 1 || hopper::can_cluster(rows, columns));
+                let all_work = (down - 1) * rows < m && (across - 1) * columns < n;
+                self.hopper && built && all_work && tiled() && self.can_pack(self.size == 4)
             }
             Kernel::Split {
                 columns,
@@ -239,8 +272,8 @@ impl Task {
             Kernel::CudaCores | Kernel::Tiny | Kernel::TinyDense => return None,
             Kernel::Ampere { side } => [side, side, ampere::DEPTH],
             Kernel::Hopper { rows, columns, .. } => [
-                rows * kernel.blocks(),
-                columns,
+                rows * kernel.cluster()[0],
+                columns * kernel.cluster()[1],
                 hopper::STEP_BYTES / self.size,
             ],
             Kernel::Split {
@@ -269,8 +302,12 @@ impl Task {
                 let fitting = (self.shared_memory + 1024) / (ampere::shared_bytes(side) + 1024);
                 self.multiprocessors * ampere::residents(side, self.is_even()).min(fitting.max(1))
             }
-            Kernel::Hopper { paired: true, .. } => self.multiprocessors.div_ceil(2),
-            _ => self.multiprocessors,
+            _ => {
+                // A cluster cannot span two groups of multiprocessors. An H100 or H200 has 132, and
+                // holds so many clusters of each size. Any more would only wait for their turn.
+                let clusters = [132, 66, 39, 30][kernel.blocks() - 1];
+                (self.multiprocessors * clusters / 132).max(1)
+            }
         }
     }
 
@@ -326,7 +363,19 @@ impl Task {
 
     /// Whether a plan's sums can go straight to C through a tensor map.
     pub(super) fn maps_c(&self, plan: Plan) -> bool {
-        self.size == 2 && self.c.is_wide(8) && plan.slices == 1 && self.problem.beta == 0.0
+        self.size == 2
+            && self.c.is_wide(8)
+            && self.schedule(plan).whole > 0
+            && self.problem.beta == 0.0
+    }
+
+    /// For A and for B, its bytes, and how many of a plan's jobs read each.
+    pub(super) fn reads(&self, plan: Plan) -> [(f64, usize); 2] {
+        let Schedule { rows, columns, .. } = self.schedule(plan);
+        [(self.a, columns), (self.b, rows)].map(|(operand, tiles)| {
+            let products = self.problem.batch / operand.matrices();
+            (operand.len() * self.size as f64, products * tiles as usize)
+        })
     }
 
     /// The jobs of a tensor-core plan, as its kernel sees them.
@@ -347,15 +396,11 @@ impl Task {
         // Bands of even depth, near that at which the tiles in flight cover a square.
         let square = (self.workers(kernel) * columns / rows).isqrt().max(1);
         let bands = ((down + square / 2) / square).max(1);
-        Schedule {
-            rows: down as u32,
-            columns: n.div_ceil(columns) as u32,
-            band: down.div_ceil(bands) as u32,
-            steps: steps as u32,
-            slice_steps: steps.div_ceil(slices) as u32,
-            slices: slices as u32,
-            whole: (tiles - sliced) as u32,
-            sliced: sliced as u32,
-        }
+        Schedule::new(
+            [self.problem.batch, down, n.div_ceil(columns)].map(|count| count as u32),
+            down.div_ceil(bands) as u32,
+            steps as u32,
+            [sliced as u32, slices as u32],
+        )
     }
 }

@@ -1,20 +1,22 @@
 //! From a warp's accumulators to C, whatever its alignment and factors.
 
 use cuda_std::GpuFloat;
-use cuda_std::hint::{unroll, unroll_by};
+use cuda_std::hint::{opaque, unroll, unroll_by};
 use cuda_std::tensor::Accumulator;
 use cuda_std::warp::{lane_id, sync_warp};
 
 use super::schedule::Job;
 use super::{Element, Problem, partials};
 
-/// 16-bit results are turned round in shared memory, 8 rows of up to this many columns at a time, so
-/// that a warp's stores are adjacent.
-const WIDTH: usize = 128;
+/// 16-bit results are turned round in shared memory, so that a warp's stores are adjacent. This is how
+/// many of `n` columns go at a time, in 8 rows.
+const fn width(n: usize) -> usize {
+    (n | 128).isolate_lowest_one()
+}
 
 /// With this padding, half a warp's pairs fall into different banks.
 const fn pitch(n: usize) -> usize {
-    8 + if n < WIDTH { n } else { WIDTH }
+    8 + width(n)
 }
 
 /// The shared memory that one warp needs for `n` columns of sums, in `f32`s.
@@ -63,6 +65,33 @@ struct Patch<T> {
 }
 
 impl<T: Element<Sum = f32>> Destination<'_, T> {
+    /// The row and column in C of a `place` in the job's tile, unless it is outside.
+    #[inline(always)]
+    fn locate(self, job: Job, place: [u32; 2]) -> Option<[u32; 2]> {
+        let (row, column) = (
+            job.row * self.tile[0] + place[0],
+            job.column * self.tile[1] + place[1],
+        );
+        (row < self.problem.m as u32 && column < self.problem.n as u32).then_some([row, column])
+    }
+
+    /// [`write`](Self::write), for a job that is a slice with this `slot`.
+    #[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
+    #[inline(always)]
+    pub unsafe fn keep<const N: usize>(
+        self,
+        sums: &Accumulator<N>,
+        job: Job,
+        slot: u32,
+        place: [u32; 2],
+    ) {
+        if let Some([_, column]) = self.locate(job, place) {
+            let columns = self.problem.n as u32 - column;
+            // SAFETY: the caller's promise.
+            unsafe { partials::keep(sums, self.partials, slot, self.tile, place, columns) }
+        }
+    }
+
     /// Writes sums whose first is at `place` in the job's tile.
     ///
     /// # Safety
@@ -85,13 +114,9 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
             beta,
             ..
         } = *self.problem;
-        let (row, column) = (
-            job.row * self.tile[0] + place[0],
-            job.column * self.tile[1] + place[1],
-        );
-        if row >= m as u32 || column >= n as u32 {
+        let Some([row, column]) = self.locate(job, place) else {
             return;
-        }
+        };
         let (rows, columns) = (m as u32 - row, n as u32 - column);
         // SAFETY: the caller's promise, and the corner is inside C.
         unsafe {
@@ -187,13 +212,13 @@ impl<T: Element<Sum = f32>> Patch<T> {
         stride: usize,
         staging: *mut f32,
     ) {
-        const { assert!(N <= WIDTH || N.is_multiple_of(64)) };
-        let (width, lane) = (WIDTH.min(N), lane_id() as usize);
-        let (runs, pieces) = (width / 32, 2 * N.div_ceil(WIDTH));
+        const { assert!(N.is_multiple_of(32)) };
+        let (width, lane) = (width(N), lane_id() as usize);
+        let (runs, pieces) = (width / 32, 2 * N / width);
         let (down, right) = Accumulator::<N>::position(0);
         for piece in 0..pieces {
             unroll_by::<1>();
-            let (row, column) = (piece % 2 * 8, piece / 2 * WIDTH);
+            let (row, column) = (piece % 2 * 8, piece / 2 * width);
             let (rows, columns) = (
                 self.rows as i32 - row as i32,
                 self.columns.min(N as u32) as i32 - column as i32,
@@ -205,13 +230,15 @@ impl<T: Element<Sum = f32>> Patch<T> {
             unsafe {
                 sync_warp(u32::MAX);
                 let staged = staging.add(down as usize * pitch(N) + right as usize);
+                // From comparisons `ptxas` would make a jump table, whose first use waits for memory.
+                let bit = opaque(1 << piece);
                 for known in 0..pieces {
                     unroll();
-                    if known != piece {
+                    if bit >> known & 1 == 0 {
                         continue;
                     }
-                    let blocks = &sums.values().as_chunks::<4>().0[known / 2 * WIDTH / 8..];
-                    for block in 0..blocks.len().min(WIDTH / 8) {
+                    let blocks = &sums.values().as_chunks::<4>().0[known / 2 * width / 8..];
+                    for block in 0..width / 8 {
                         unroll();
                         let pair = [0, 1].map(|at| blocks[block][known % 2 * 2 + at]);
                         staged

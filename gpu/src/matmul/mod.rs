@@ -37,6 +37,8 @@ pub mod tiny;
 #[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
 pub mod ampere;
 #[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
+mod divisor;
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
 mod epilogue;
 #[cfg(any(not(target_os = "cuda"), target_feature = "compute_80"))]
 pub mod partials;

@@ -2,8 +2,8 @@
 
 use cuda_std::Plain;
 
+use super::divisor::Divisor;
 use super::{Problem, Strides};
-use crate::divide;
 
 /// A batch of products, cut into tiles of C. Those that would leave the last wave of blocks part
 /// empty may be cut further, into slices of k. There are fewer than 2^31 jobs.
@@ -17,8 +17,6 @@ pub struct Schedule {
     pub rows: u32,
     /// The columns of tiles.
     pub columns: u32,
-    /// The rows of tiles in a band.
-    pub band: u32,
     /// The steps that cover k.
     pub steps: u32,
     /// The steps in each slice but the last, which has at least one.
@@ -29,6 +27,14 @@ pub struct Schedule {
     pub whole: u32,
     /// The tiles after those, which are a job for each slice.
     pub sliced: u32,
+    /// `sliced` again, and the tiles in one C and in a band. A block's first load waits for these
+    /// divisions.
+    per_slice: Divisor,
+    per_matrix: Divisor,
+    per_band: Divisor,
+    /// The rows of tiles in a band, and in a last one that is shallower.
+    band: Divisor,
+    last_band: Divisor,
 }
 
 /// The work of a kernel whose threads read the operands where they are.
@@ -78,9 +84,35 @@ pub(super) struct Job {
     pub column: u32,
     pub first_step: u32,
     pub steps: u32,
+    /// Whether its worker has no more after it.
+    pub is_last: bool,
 }
 
 impl Schedule {
+    /// For `batch` matrices of `rows` × `columns` tiles, taken in bands so many rows deep. The last
+    /// `sliced` tiles have their `steps` cut into `slices`.
+    pub fn new(
+        [batch, rows, columns]: [u32; 3],
+        band: u32,
+        steps: u32,
+        [sliced, slices]: [u32; 2],
+    ) -> Self {
+        Self {
+            rows,
+            columns,
+            steps,
+            slice_steps: steps.div_ceil(slices),
+            slices,
+            whole: batch * rows * columns - sliced,
+            sliced,
+            per_slice: Divisor::new(sliced),
+            per_matrix: Divisor::new(rows * columns),
+            per_band: Divisor::new(band * columns),
+            band: Divisor::new(band),
+            last_band: Divisor::new(rows % band),
+        }
+    }
+
     /// The number of jobs.
     #[inline(always)]
     pub fn jobs(self) -> u32 {
@@ -97,7 +129,10 @@ impl Schedule {
             move || {
                 let index = next;
                 next += workers;
-                (index < self.jobs()).then(|| self.job(index))
+                (index < self.jobs()).then(|| Job {
+                    is_last: next >= self.jobs(),
+                    ..self.job(index)
+                })
             },
         )
     }
@@ -105,14 +140,19 @@ impl Schedule {
     #[inline(always)]
     pub(super) fn job(self, index: u32) -> Job {
         let slot = index.checked_sub(self.whole);
-        let (slice, tile, steps) = match slot.map(|slot| divide(slot, self.sliced)) {
+        let (slice, tile, steps) = match slot.map(|slot| self.per_slice.divide(slot)) {
             Some((slice, tile)) => (slice, self.whole + tile, self.slice_steps),
             None => (0, index, self.steps),
         };
-        let (batch, tile) = divide(tile, self.rows * self.columns);
-        let (band, within) = divide(tile, self.band * self.columns);
-        let top = band * self.band;
-        let (along, down) = divide(within, self.band.min(self.rows - top));
+        let (batch, tile) = self.per_matrix.divide(tile);
+        let (band, within) = self.per_band.divide(tile);
+        let top = band * self.band.get();
+        let depth = if self.rows - top < self.band.get() {
+            self.last_band
+        } else {
+            self.band
+        };
+        let (along, down) = depth.divide(within);
         let first_step = slice * self.slice_steps;
         Job {
             batch,
@@ -124,6 +164,7 @@ impl Schedule {
             },
             first_step,
             steps: steps.min(self.steps - first_step),
+            is_last: true,
         }
     }
 }

@@ -139,7 +139,8 @@ fn descriptor(options: &Options, signature: &Signature, parameters: &[Parameter]
     let refusals = types.iter().map(|ty| {
         quote_spanned! {ty.span()=>
             ::cuda_std::abi::assert_on_device::<
-                ::cuda_std::abi::BorrowsOwner<{ ::cuda_std::abi::Probe::<#ty>::BORROWS_OWNER }>,
+                ::cuda_std::abi::Answer<{ ::cuda_std::abi::Probe::<#ty>::BORROWS_OWNER }>,
+                ::cuda_std::abi::Answer<{ ::cuda_std::abi::Probe::<#ty>::IS_FUNCTION }>,
             >();
         }
     });
@@ -207,6 +208,7 @@ fn launcher(parameters: &[Parameter], entry: &str) -> TokenStream {
             name: #entry,
             fingerprint: __DESCRIPTOR.fingerprint(),
             max_threads: __DESCRIPTOR.max_threads(),
+            cluster: __DESCRIPTOR.cluster(),
             slot: ::core::sync::atomic::AtomicU32::new(0),
         };
         // SAFETY: `Arg` matches each argument to its parameter, and an unsafe kernel's launcher is

@@ -188,6 +188,14 @@ pub enum Error {
         limit: Dims,
     },
 
+    /// A launch's blocks cannot be grouped as it or its kernel asks.
+    #[error("`{kernel}` cannot run in clusters of {blocks} blocks: {cause}")]
+    Cluster {
+        kernel: &'static str,
+        blocks: usize,
+        cause: String,
+    },
+
     /// A launch has more threads than can be numbered.
     #[error("`{kernel}` cannot run in {grid} blocks of {block}: a launch has under 2^63 threads")]
     TooManyThreads {

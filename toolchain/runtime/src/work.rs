@@ -9,20 +9,17 @@ use cust::sys::CUfunction;
 use crate::context::call;
 use crate::graph::capture;
 use crate::memory::Allocation;
-use crate::{Result, Stream, overlap};
+use crate::placement::{Geometry, Placement};
+use crate::{Result, Stream};
 
 /// A launch, a copy or a fill, as the driver takes it.
 #[derive(Clone, Copy)]
 pub(crate) enum Work {
     Launch {
         function: CUfunction,
-        grid: [u32; 3],
-        block: [u32; 3],
-        shared_bytes: u32,
+        geometry: Geometry,
+        placement: Placement,
         parameters: *mut *mut c_void,
-        cooperative: bool,
-        /// May start before the launch ahead has ended. In a graph it waits.
-        overlapping: bool,
     },
     Copy {
         to: u64,
@@ -57,26 +54,16 @@ impl Stream {
             match work {
                 Work::Launch {
                     function,
-                    grid: [gx, gy, gz],
-                    block: [bx, by, bz],
-                    shared_bytes: shared,
+                    geometry,
+                    placement,
                     parameters,
-                    cooperative,
-                    overlapping,
                 } => {
-                    let extra = ptr::null_mut();
-                    match cooperative {
-                        true => {
-                            call! { context, cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters) }
-                        }
-                        false if overlapping => {
-                            let shape = [gx, gy, gz, bx, by, bz];
-                            overlap::launch(self, function, shape, shared, parameters)
-                        }
-                        false => {
-                            call! { context, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra) }
-                        }
+                    if !placement.is_plain() {
+                        return placement.launch(self, function, geometry, parameters);
                     }
+                    let ([gx, gy, gz], [bx, by, bz]) = (geometry.grid, geometry.block);
+                    let (shared, extra) = (geometry.shared_bytes, ptr::null_mut());
+                    call! { context, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra) }
                 }
                 Work::Copy { to, from, bytes } => {
                     call!(context, cuMemcpyAsync(to, from, bytes, stream))

@@ -156,6 +156,11 @@ impl<T: core::marker::Freeze> Probe<crate::Matrix<'_, T>> {
     pub const READ_ONLY: bool = true;
 }
 
+#[cfg(target_os = "cuda")]
+impl<T: core::ops::FnPtr> Probe<T> {
+    pub const IS_FUNCTION: bool = true;
+}
+
 impl<T> Probe<&T> {
     pub const BORROWS_OWNER: bool = core::mem::needs_drop::<T>();
 }
@@ -167,6 +172,7 @@ impl<T> Probe<&[T]> {
 pub trait Fallback<T> {
     /// Whether it refers to something like a `Vec`, whose contents would stay on the host.
     const BORROWS_OWNER: bool = false;
+    const IS_FUNCTION: bool = false;
     const SHAPE: Shape = Shape::bytes::<T>();
     const READ_ONLY: bool = false;
     const FLAGS_AT: Option<usize> = None;
@@ -196,8 +202,8 @@ pub trait KernelParameter {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy> KernelParameter for T {}
 
-/// The value of [`Fallback::BORROWS_OWNER`], as a type.
-pub struct BorrowsOwner<const YES: bool>;
+/// A [`Probe`]'s answer, as a type.
+pub struct Answer<const YES: bool>;
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot borrow a type that owns memory, such as `Vec` or `String`",
@@ -207,9 +213,19 @@ pub struct BorrowsOwner<const YES: bool>;
 pub trait OnDevice {}
 
 #[diagnostic::do_not_recommend]
-impl OnDevice for BorrowsOwner<false> {}
+impl OnDevice for Answer<false> {}
 
-pub const fn assert_on_device<T: OnDevice>() {}
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a function pointer",
+    label = "the host's functions are not on the device",
+    note = "make the kernel generic over a trait, or take an enum that chooses the function"
+)]
+pub trait IsData {}
+
+#[diagnostic::do_not_recommend]
+impl IsData for Answer<false> {}
+
+pub const fn assert_on_device<BorrowsOwner: OnDevice, IsFunction: IsData>() {}
 
 /// Compiles only if a `T` can be in constant memory.
 #[cfg(target_os = "cuda")]
@@ -290,16 +306,24 @@ impl<const N: usize> Descriptor<N> {
     }
 
     pub const fn max_threads(&self) -> Option<u32> {
-        match self.max_threads {
-            0 => None,
-            threads => Some(threads as u32),
-        }
+        unless_zero(self.max_threads)
+    }
+
+    pub const fn cluster(&self) -> Option<u32> {
+        unless_zero(self.cluster)
     }
 }
 
 /// One step of the FNV-1a hash.
 const fn mix(hash: u64, word: u64) -> u64 {
     (hash ^ word).wrapping_mul(0x0100_0000_01b3)
+}
+
+const fn unless_zero(bound: u64) -> Option<u32> {
+    match bound {
+        0 => None,
+        bound => Some(bound as u32),
+    }
 }
 
 const fn or_zero(bound: Option<u64>) -> u64 {

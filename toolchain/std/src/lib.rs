@@ -22,6 +22,7 @@
         asm_experimental_arch,
         core_float_math,
         core_intrinsics,
+        fn_static,
         freeze,
         link_llvm_intrinsics,
         repr_simd,

@@ -81,6 +81,12 @@ fn a_borrowed_owner_of_memory_is_refused() {
 }
 
 #[test]
+fn a_function_pointer_is_no_parameter() {
+    let scratch = Scratch::new("function", "#[kernel] pub fn apply(_: fn(&u8) -> u8) {}");
+    assert_refused(&scratch, &["function pointer", "generic", "src/lib.rs:2:"]);
+}
+
+#[test]
 fn an_undefined_symbol_is_named_with_its_user() {
     let scratch = Scratch::new(
         "undefined",

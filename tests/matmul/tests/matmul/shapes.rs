@@ -1,5 +1,7 @@
 //! Layouts, edges, factors and batches.
 
+use std::collections::BTreeSet;
+
 use cpu::Result;
 use cpu::data::Float;
 use cpu::matmul::{Element, Kernel, Matmul, Matrix, Plan};
@@ -254,6 +256,47 @@ fn blocks_take_several_tiles() -> Result<()> {
         |product| product,
         |plan| few_slices(plan) && is_split(plan),
     )?;
+    let in_pairs = |plan: &Plan| {
+        few_slices(plan)
+            && matches!(
+                plan.kernel,
+                Kernel::Hopper {
+                    rows: 64,
+                    cluster: [2, 1],
+                    ..
+                }
+            )
+    };
+    let case = Case::new([batch.div_ceil(2), 66, 8, 65], [Storage::aligned(false); 3]);
+    let plans = case.check::<bf16>(&kernels, |product| product, in_pairs)?;
+    assert_eq!(!plans.is_empty(), has_warpgroups(&kernels));
+    Ok(())
+}
+
+/// Some clusters stick out of C, with blocks that only load for the others.
+#[test]
+fn clusters_of_every_shape() -> Result<()> {
+    let (kernels, mut clusters) = (open()?, BTreeSet::new());
+    let is_large = |plan: &Plan| match plan.kernel {
+        Kernel::Hopper {
+            cluster: [down, across],
+            ..
+        } => down * across > 2,
+        _ => false,
+    };
+    for (shape, [a, b]) in [[1, 584, 8, 72], [1, 8, 584, 72], [1, 200, 200, 72]]
+        .into_iter()
+        .zip(TRANSPOSITIONS)
+    {
+        let case = Case::new(shape, [a, b, false].map(Storage::aligned));
+        for plan in case.check::<bf16>(&kernels, |product| product, is_large)? {
+            if let Kernel::Hopper { cluster, .. } = plan.kernel {
+                clusters.insert(cluster);
+            }
+        }
+    }
+    let all = BTreeSet::from([[1, 3], [1, 4], [2, 2], [3, 1], [4, 1]]);
+    assert_eq!(clusters == all, has_warpgroups(&kernels));
     Ok(())
 }
 

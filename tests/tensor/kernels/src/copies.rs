@@ -2,7 +2,7 @@
 
 use cuda_std::prelude::*;
 use cuda_std::tensor::{self, Accumulator, Origin, Outbox, Ring, Staging, Tile, cluster};
-use cuda_std::tensor::{TensorMap, TensorMapMut};
+use cuda_std::tensor::{Readers, TensorMap, TensorMapMut};
 use cuda_std::{GridConstant, async_copy, bf16, shared_array};
 
 /// The shared memory of [`broadcast`].
@@ -30,7 +30,7 @@ pub unsafe fn broadcast(source: TensorMap<bf16, 8>, target: TensorMapMut<bf16, 1
             for index in 0..tiles {
                 let (tile, full) = producer.acquire();
                 full.arrive_expecting(size_of_val(tile));
-                tile.load_together(source, origin(0, index), full, 2);
+                tile.load_together(source, origin(0, index), full, Readers::new(0b11).only());
             }
             producer.finish();
         } else if thread >= 32 {

@@ -6,6 +6,7 @@
     reason = "each kernel's sizes and block are in its description"
 )]
 
+pub mod clusters;
 pub mod copies;
 pub mod planted;
 pub mod products;

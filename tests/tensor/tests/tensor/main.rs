@@ -1,5 +1,6 @@
 //! The tensor-core device API, on the simulator or on a GPU of sm_90.
 
+mod clusters;
 mod copies;
 mod planted;
 mod products;

@@ -8,6 +8,7 @@ use std::ptr;
 use cust::sys::{self, CUgraph, CUgraphExec, CUgraphNode, CUmemorytype};
 
 use crate::context::{Context, call};
+use crate::placement::Geometry;
 use crate::work::Work;
 use crate::{Result, Stream};
 
@@ -38,12 +39,14 @@ impl Nodes {
             match work {
                 Work::Launch {
                     function,
-                    grid,
-                    block,
-                    shared_bytes,
+                    geometry:
+                        Geometry {
+                            grid,
+                            block,
+                            shared_bytes,
+                        },
+                    placement,
                     parameters,
-                    cooperative,
-                    overlapping: _,
                 } => {
                     let launch = sys::CUDA_KERNEL_NODE_PARAMS {
                         func: function,
@@ -61,16 +64,7 @@ impl Nodes {
                         context,
                         cuGraphAddKernelNode(&mut node, graph, after, count, &launch)
                     )?;
-                    if cooperative {
-                        let which = sys::CUkernelNodeAttrID::CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE;
-                        // The union has grown to 64 bytes since `cust`'s bindings were made.
-                        let mut value = [sys::CUkernelNodeAttrValue::default(); 2];
-                        value[0].cooperative = 1;
-                        call!(
-                            context,
-                            cuGraphKernelNodeSetAttribute(node, which, value.as_ptr())
-                        )?;
-                    }
+                    placement.apply(context, node)?;
                 }
                 Work::Copy { to, from, bytes } => {
                     let copy = one_row(to, from, bytes);

@@ -10,6 +10,7 @@ use cust::sys::{CUfunction, CUfunction_attribute};
 use super::program::Program;
 use super::{Dims, Launch, Module};
 use crate::context::{Context, call};
+use crate::placement::resident_clusters;
 use crate::{Error, Result};
 
 pub(super) struct Function {
@@ -84,11 +85,14 @@ impl Function {
         let max_threads = self
             .max_threads
             .min(kernel.max_threads.map_or(u64::MAX, u64::from));
-        let Some((grid, block)) = launch.shape(max_threads) else {
+        let Some((mut grid, block)) = launch.shape(max_threads) else {
             return Ok(None);
         };
         if block.product() > max_threads || !block.fits(device.max_block) {
             return Err(self.block_too_large(kernel, block, max_threads));
+        }
+        if let Some(blocks) = launch.cluster_for(kernel) {
+            grid = self.grid_of_clusters(kernel, launch, grid, blocks)?;
         }
         if !grid.fits(device.max_grid) {
             return Err(Error::GridTooLarge {
@@ -114,17 +118,60 @@ impl Function {
             });
         }
         if launch.is_by_occupancy() {
-            return self.shape_by_occupancy(launch, max_threads).map(Some);
+            return self
+                .shape_by_occupancy(kernel, launch, max_threads)
+                .map(Some);
         }
         Ok(Some((grid, block)))
     }
 
-    /// The launch's shared memory, and its block if it has one, are within the limits.
-    fn shape_by_occupancy(&self, launch: &Launch, max_threads: u64) -> Result<(Dims, Dims)> {
-        let shared = launch.shared_bytes;
-        if let Some(block) = launch.block {
-            return Ok((self.resident_blocks(block, shared)?.into(), block));
-        }
+    /// `grid`, as a whole number of clusters of so many `blocks`.
+    fn grid_of_clusters(
+        &self,
+        kernel: &Kernel,
+        launch: &Launch,
+        grid: Dims,
+        blocks: usize,
+    ) -> Result<Dims> {
+        let cause = match blocks as u64 {
+            0 | 9.. => "a cluster has 1 to 8".into(),
+            size if let Some(own) = kernel.cluster.filter(|&own| u64::from(own) != size) => {
+                format!("it declares clusters of {own}")
+            }
+            2.. if self.context.properties.architecture.major < 9 => {
+                "the device is older than sm_90".into()
+            }
+            size if launch.has_own_grid() && !grid.x.is_multiple_of(size) => {
+                format!("they do not divide its grid of {grid}")
+            }
+            size => {
+                let x = grid.x.div_ceil(size).saturating_mul(size);
+                return Ok(Dims { x, ..grid });
+            }
+        };
+        Err(Error::Cluster {
+            kernel: kernel.name,
+            blocks,
+            cause,
+        })
+    }
+
+    /// The launch's shared memory and clusters, and its block if it has one, are within the limits.
+    fn shape_by_occupancy(
+        &self,
+        kernel: &Kernel,
+        launch: &Launch,
+        max_threads: u64,
+    ) -> Result<(Dims, Dims)> {
+        let block = match launch.block {
+            Some(block) => block,
+            None => self.fullest_block(launch.shared_bytes, max_threads)?,
+        };
+        Ok((self.resident_blocks(kernel, launch, block)?.into(), block))
+    }
+
+    /// The block that keeps the most threads resident.
+    fn fullest_block(&self, shared: usize, max_threads: u64) -> Result<Dims> {
         let (mut grid, mut block, limit) = (0, 0, max_threads as i32);
         // SAFETY: the function is loaded.
         unsafe {
@@ -135,7 +182,7 @@ impl Function {
                 )
             )
         }?;
-        Ok((grid.into(), block.into()))
+        Ok(block.into())
     }
 
     /// Checks that all the blocks of a cooperative launch run at once.
@@ -143,11 +190,11 @@ impl Function {
     pub(super) fn expect_resident(
         &self,
         kernel: &Kernel,
+        launch: &Launch,
         grid: Dims,
         block: Dims,
-        shared_bytes: usize,
     ) -> Result<()> {
-        let limit = self.resident_blocks(block, shared_bytes)?;
+        let limit = self.resident_blocks(kernel, launch, block)?;
         if grid.product() <= limit as u64 {
             return Ok(());
         }
@@ -178,9 +225,20 @@ impl Function {
         }
     }
 
-    /// How many such blocks the whole device holds at once. The block has passed `shape`.
-    pub(super) fn resident_blocks(&self, block: Dims, shared_bytes: usize) -> Result<usize> {
-        let (mut blocks, threads) = (0, block.product() as i32);
+    /// How many such blocks the whole device holds at once. The launch has passed `shape`.
+    pub(super) fn resident_blocks(
+        &self,
+        kernel: &Kernel,
+        launch: &Launch,
+        block: Dims,
+    ) -> Result<usize> {
+        let (threads, shared_bytes) = (block.product() as usize, launch.shared_bytes);
+        if let Some(size @ 2..) = launch.cluster_for(kernel) {
+            let cluster = [size, threads, shared_bytes].map(|it| it as u32);
+            // SAFETY: the function is loaded.
+            return Ok(size * unsafe { resident_clusters(self.context, self.raw, cluster) }?);
+        }
+        let mut blocks = 0;
         // SAFETY: the function is loaded.
         unsafe {
             call!(
@@ -188,7 +246,7 @@ impl Function {
                 cuOccupancyMaxActiveBlocksPerMultiprocessor(
                     &mut blocks,
                     self.raw,
-                    threads,
+                    threads as i32,
                     shared_bytes
                 )
             )

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cuda_std::launch::Kernel;
+
 /// The threads in a block that the runtime chooses: enough to fill a multiprocessor with a few
 /// blocks, and few enough for a kernel that uses every register.
 const USUAL_THREADS: u64 = 256;
@@ -104,6 +106,7 @@ pub struct Launch {
     size: Size,
     pub(super) block: Option<Dims>,
     pub(super) shared_bytes: usize,
+    pub(super) cluster: Option<usize>,
     pub(super) cooperative: bool,
     pub(super) overlapping: bool,
 }
@@ -125,6 +128,7 @@ impl Launch {
             size,
             block: None,
             shared_bytes: 0,
+            cluster: None,
             cooperative: false,
             overlapping: false,
         }
@@ -169,6 +173,16 @@ impl Launch {
         }
     }
 
+    /// Groups every so many blocks along x, up to 8, into a cluster, from sm_90. A grid that was
+    /// given must be a multiple of that, and any other is made one.
+    #[inline]
+    pub fn cluster(self, blocks: usize) -> Self {
+        Self {
+            cluster: Some(blocks),
+            ..self
+        }
+    }
+
     /// Runs all blocks at once, as a grid-wide barrier needs. There must be no more of them than
     /// [`Kernels::resident_blocks`](crate::Kernels::resident_blocks).
     #[inline]
@@ -196,6 +210,18 @@ impl Launch {
     #[inline]
     pub(super) fn is_by_occupancy(&self) -> bool {
         matches!(self.size, Size::ByOccupancy)
+    }
+
+    #[inline]
+    pub(super) fn has_own_grid(&self) -> bool {
+        matches!(self.size, Size::Blocks(_))
+    }
+
+    /// The blocks in each cluster, if the launch or the kernel names a number.
+    #[inline]
+    pub(super) fn cluster_for(&self, kernel: &Kernel) -> Option<usize> {
+        self.cluster
+            .or(kernel.cluster.map(|blocks| blocks as usize))
     }
 
     /// The grid and the block for a kernel that allows `max_threads`, unless no thread runs. A grid

@@ -27,6 +27,7 @@ use self::program::Program;
 pub(crate) use self::scratch::Pool;
 use crate::driver::Status;
 use crate::graph::capture;
+use crate::placement::{Geometry, Placement};
 use crate::work::Work;
 use crate::{Device, Error, Result, Stream};
 
@@ -137,7 +138,7 @@ impl Kernels {
             return Ok(());
         };
         let cooperative = launch.cooperative || call.is_cooperative();
-        let expect_resident = || function.expect_resident(kernel, grid, block, launch.shared_bytes);
+        let expect_resident = || function.expect_resident(kernel, launch, grid, block);
         if capture::is_on() {
             capture::keep(&function.module);
             if cooperative {
@@ -154,12 +155,17 @@ impl Kernels {
         }
         let work = Work::Launch {
             function: function.raw,
-            grid: narrow(grid),
-            block: narrow(block),
-            shared_bytes: launch.shared_bytes as u32,
+            geometry: Geometry {
+                grid: narrow(grid),
+                block: narrow(block),
+                shared_bytes: launch.shared_bytes as u32,
+            },
+            placement: Placement {
+                cluster: launch.cluster.unwrap_or(1) as u32,
+                cooperative,
+                overlapping: launch.overlapping && !cooperative && function.can_overlap(),
+            },
             parameters: parameters.as_mut_ptr(),
-            cooperative,
-            overlapping: launch.overlapping && function.can_overlap(),
         };
         // SAFETY: the fingerprint shows that the call holds this function's parameters.
         let submit = || unsafe { stream.submit(work, call.accesses()) };
@@ -181,7 +187,7 @@ impl Kernels {
     pub fn resident_blocks(&self, launch: Launch, call: &Call<'_>) -> Result<usize> {
         let function = self.function(call.kernel())?;
         match function.shape(call.kernel(), &launch)? {
-            Some((_, block)) => function.resident_blocks(block, launch.shared_bytes),
+            Some((_, block)) => function.resident_blocks(call.kernel(), &launch, block),
             None => Ok(0),
         }
     }

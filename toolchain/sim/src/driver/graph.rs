@@ -11,8 +11,6 @@ use super::module::kernel;
 use super::stream::stream;
 use super::{Code, Handles, Outcome, put};
 
-const COOPERATIVE: u32 = 2;
-
 #[derive(Clone)]
 enum Node {
     Launch(Request, Vec<u8>),
@@ -84,11 +82,12 @@ impl Node {
     /// The host memory of a copy must still be valid.
     unsafe fn run(&self, queue: usize) -> Outcome {
         match *self {
-            Self::Launch(request, ref bytes) => {
+            Self::Launch(mut request, ref bytes) => {
+                request.queue = queue;
                 let len = bytes.len();
                 let extra = [1, bytes.as_ptr() as usize, 2, &raw const len as usize, 0];
                 // SAFETY: `extra` names a buffer and its size.
-                unsafe { Request { queue, ..request }.launch(std::ptr::null(), extra.as_ptr()) }
+                unsafe { request.launch(std::ptr::null(), extra.as_ptr()) }
             }
             // SAFETY: the caller's promise.
             Self::Copy(Copy3d { from, to, extent }) => unsafe {
@@ -125,17 +124,13 @@ exports! {
     fn cuGraphAddKernelNode(node: *mut usize, graph: usize, after: *const usize, count: usize, launch: *const Launch) {
         let &Launch { function, grid, block, dynamic_shared, list, extra } = launch.as_ref().ok_or(Code::InvalidValue)?;
         let bytes = parameters(&*kernel(function)?, list, extra).ok_or(Code::InvalidValue)?;
-        let request = Request { function, grid, block, dynamic_shared, queue: 0, cooperative: false };
+        let request = Request::new(function, [grid, block], dynamic_shared, 0);
         put(node, add(graph, after, count, Node::Launch(request, bytes))?)?
     }
-    fn cuGraphKernelNodeSetAttribute(node: usize, which: u32, value: *const i32) {
-        let value = *value.as_ref().ok_or(Code::InvalidValue)?;
-        NODES.with(node, |node| {
-            let Node::Launch(request, _) = node else { return Err(Code::InvalidValue) };
-            if which == COOPERATIVE {
-                request.cooperative = value != 0;
-            }
-            Ok(())
+    fn cuGraphKernelNodeSetAttribute(node: usize, which: u32, value: *const u32) {
+        NODES.with(node, |node| match node {
+            Node::Launch(request, _) if !value.is_null() => request.set(which, value),
+            _ => Err(Code::InvalidValue.into()),
         })??
     }
     fn cuGraphAddMemcpyNode(

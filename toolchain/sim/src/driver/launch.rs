@@ -6,7 +6,7 @@ use super::context::current;
 use super::device::device;
 use super::module::{kernel, occupancy};
 use super::stream::stream;
-use super::{Code, Outcome};
+use super::{Code, Outcome, put};
 use crate::Settings;
 use crate::device::{MAX_BLOCK, MAX_GRID};
 use crate::machine::{Launch, Shape};
@@ -14,6 +14,26 @@ use crate::memory::{self, Origin};
 use crate::program::Kernel;
 
 const MAX_CLUSTER_BLOCKS: u32 = 16;
+const COOPERATIVE: u32 = 2;
+const CLUSTER_DIMENSION: u32 = 4;
+
+/// A `CUlaunchConfig`.
+#[repr(C)]
+struct Config {
+    grid: [u32; 3],
+    block: [u32; 3],
+    dynamic_shared: u32,
+    queue: usize,
+    attributes: *const Attribute,
+    attribute_count: u32,
+}
+
+/// A `CUlaunchAttribute`.
+#[repr(C)]
+struct Attribute {
+    id: u32,
+    value: [u64; 8],
+}
 
 /// What is wrong with a launch's shape, if anything.
 fn objection(
@@ -46,6 +66,11 @@ fn objection(
         format!("its block must be {required:?} threads, not {block:?}")
     } else if dynamic_shared > max_shared {
         format!("{dynamic_shared} bytes of dynamic shared memory exceed its limit of {max_shared}")
+    } else if let Some(required) = kernel
+        .extent("reqnctapercluster")
+        .filter(|&required| required != cluster)
+    {
+        format!("its clusters must be {required:?} blocks, not {cluster:?}")
     } else if !within(cluster, [MAX_CLUSTER_BLOCKS; 3])
         || cluster.iter().product::<u32>() > MAX_CLUSTER_BLOCKS
         || (0..3).any(|axis| grid[axis] % cluster[axis] != 0)
@@ -104,15 +129,67 @@ pub unsafe fn parameters(
 
 #[derive(Clone, Copy)]
 pub struct Request {
-    pub function: usize,
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    pub dynamic_shared: u32,
+    function: usize,
+    grid: [u32; 3],
+    block: [u32; 3],
+    dynamic_shared: u32,
     pub queue: usize,
-    pub cooperative: bool,
+    cooperative: bool,
+    cluster: Option<[u32; 3]>,
 }
 
 impl Request {
+    pub fn new(
+        function: usize,
+        [grid, block]: [[u32; 3]; 2],
+        dynamic_shared: u32,
+        queue: usize,
+    ) -> Self {
+        Self {
+            function,
+            grid,
+            block,
+            dynamic_shared,
+            queue,
+            cooperative: false,
+            cluster: None,
+        }
+    }
+
+    /// The pointer is that of `cuLaunchKernelEx`.
+    unsafe fn configured(function: usize, config: *const Config) -> Outcome<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let config = config.as_ref().ok_or(Code::InvalidValue)?;
+            let shape = [config.grid, config.block];
+            let mut request = Self::new(function, shape, config.dynamic_shared, config.queue);
+            for at in 0..config.attribute_count as usize {
+                let attribute = config.attributes.add(at);
+                request.set((*attribute).id, (&raw const (*attribute).value).cast())?;
+            }
+            Ok(request)
+        }
+    }
+
+    /// Takes a launch attribute, with its value. Those that only steer scheduling change nothing.
+    pub unsafe fn set(&mut self, id: u32, value: *const u32) -> Outcome {
+        // SAFETY: the value is of the attribute's type.
+        match id {
+            COOPERATIVE => self.cooperative = unsafe { value.read() } != 0,
+            // SAFETY: likewise.
+            CLUSTER_DIMENSION if device(0)?.arch >= 90 => {
+                self.cluster = Some(unsafe { value.cast::<[u32; 3]>().read() })
+            }
+            CLUSTER_DIMENSION => return Err(Code::NotSupported.because("clusters need sm_90")),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn cluster(&self, kernel: &Kernel) -> [u32; 3] {
+        (self.cluster.or(kernel.extent("reqnctapercluster"))).unwrap_or([1; 3])
+    }
+
     /// The pointers are those of `cuLaunchKernel`.
     pub unsafe fn launch(self, list: *const *const u8, extra: *const usize) -> Outcome {
         let Self {
@@ -122,6 +199,7 @@ impl Request {
             dynamic_shared,
             queue,
             cooperative,
+            ..
         } = self;
         let (kernel, (context, limits), device) = (kernel(function)?, current()?, device(0)?);
         stream(queue)?;
@@ -129,7 +207,7 @@ impl Request {
         let refuse = |code: Code, why: &str| {
             code.because(format!("cannot launch `{}`: {why}", kernel.function().name))
         };
-        let cluster = kernel.extent("reqnctapercluster").unwrap_or([1; 3]);
+        let cluster = self.cluster(&kernel);
         let mut shape = Shape {
             grid,
             cluster,
@@ -179,14 +257,22 @@ exports! {
         function: usize, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, dynamic_shared: u32, queue: usize,
         list: *const *const u8, extra: *const usize,
     ) {
-        let (grid, block) = ([gx, gy, gz], [bx, by, bz]);
-        Request { function, grid, block, dynamic_shared, queue, cooperative: false }.launch(list, extra)?
+        Request::new(function, [[gx, gy, gz], [bx, by, bz]], dynamic_shared, queue).launch(list, extra)?
     }
     fn cuLaunchCooperativeKernel(
         function: usize, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, dynamic_shared: u32, queue: usize,
         list: *const *const u8,
     ) {
-        let (grid, block) = ([gx, gy, gz], [bx, by, bz]);
-        Request { function, grid, block, dynamic_shared, queue, cooperative: true }.launch(list, std::ptr::null())?
+        let request = Request::new(function, [[gx, gy, gz], [bx, by, bz]], dynamic_shared, queue);
+        Request { cooperative: true, ..request }.launch(list, std::ptr::null())?
+    }
+    fn cuLaunchKernelEx(config: *const Config, function: usize, list: *const *const u8, extra: *const usize) {
+        Request::configured(function, config)?.launch(list, extra)?
+    }
+    fn cuOccupancyMaxActiveClusters(clusters: *mut u32, function: usize, config: *const Config) {
+        let (request, kernel) = (Request::configured(function, config)?, kernel(function)?);
+        let [threads, blocks] = [request.block, request.cluster(&kernel)].map(|it| it.into_iter().fold(1, u32::saturating_mul));
+        let resident = occupancy(&kernel, threads, request.dynamic_shared.into())? * device(0)?.multiprocessors;
+        put(clusters, resident.checked_div(blocks).ok_or(Code::InvalidValue)?)?
     }
 }

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub fingerprint: u64,
     /// The most threads that a block may have, where the kernel declares a launch bound.
     pub max_threads: Option<u32>,
+    /// The blocks in each cluster, where the kernel declares their number.
+    pub cluster: Option<u32>,
     /// For the runtime to find its loaded function without a search. Starts at 0.
     pub slot: AtomicU32,
 }
@@ -30,6 +32,7 @@ impl Kernel {
             name,
             fingerprint: 0,
             max_threads: None,
+            cluster: None,
             slot: AtomicU32::new(0),
         }
     }

@@ -1,11 +1,24 @@
 //! Blocks that run together and can reach each other's shared memory.
 //!
-//! `#[kernel(cluster = N)]` groups every `N` blocks along x, and the grid must be a multiple of it.
+//! `#[kernel(cluster = N)]` or the host's `Launch::cluster(N)` groups every `N` blocks along x.
+//! Otherwise each block is a cluster of its own.
 
 /// This block's number within its cluster.
 #[inline(always)]
 pub fn rank() -> u32 {
     special_register!(reg32 "mov.u32 {}, %cluster_ctarank;", pure)
+}
+
+/// This cluster's number along x.
+#[inline(always)]
+pub fn index() -> u32 {
+    special_register!(reg32 "mov.u32 {}, %clusterid.x;", pure)
+}
+
+/// The number of clusters along x.
+#[inline(always)]
+pub fn count() -> u32 {
+    special_register!(reg32 "mov.u32 {}, %nclusterid.x;", pure)
 }
 
 /// Waits until every thread of the cluster has called it, and makes their writes and their new

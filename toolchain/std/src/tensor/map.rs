@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::{Barrier, Element, Layout, Tile, address_of, cluster};
 use crate::abi::{Parameter, Shape};
-use crate::hint::unroll;
+use crate::hint::{unroll, unroll_by};
 use crate::{GridConstant, Plain};
 
 /// What the driver makes of a matrix's description. Only the runtime and the hardware read it.
@@ -61,6 +61,31 @@ pub struct Origin {
     pub column: u32,
 }
 
+/// The blocks of a cluster that [load a tile together](Tile::load_together).
+#[derive(Clone, Copy, Debug)]
+pub struct Readers {
+    ranks: u16,
+    /// For the L2 cache.
+    policy: u64,
+}
+
+impl Readers {
+    /// The blocks whose [ranks](cluster::rank) are the bits set in `ranks`.
+    #[inline(always)]
+    pub fn new(ranks: u16) -> Self {
+        // `evict_normal` is not what a load without a policy gets, and can halve the speed.
+        let policy = special_register!(reg64 "createpolicy.fractional.L2::evict_unchanged.b64 {};", pure);
+        Self { ranks, policy }
+    }
+
+    /// Says that no others will read the tile, so that the cache evicts it before other data.
+    #[inline(always)]
+    pub fn only(self) -> Self {
+        let policy = special_register!(reg64 "createpolicy.fractional.L2::evict_first.b64 {};", pure);
+        Self { policy, ..self }
+    }
+}
+
 impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROWS, COLUMNS, L> {
     /// The number of instructions that move the tile.
     const fn boxes<const LINES: usize>() -> u32 {
@@ -97,54 +122,58 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         origin: Origin,
         full: &Barrier,
     ) {
-        for index in 0..const { Self::boxes::<LINES>() } {
-            unroll();
-            let [target, place, line] = self.locate::<LINES>(index, origin);
-            // SAFETY: the caller's promise.
-            unsafe {
-                ptx!(
-                    "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes \
-                     [{}], [{}, {{{}, {}, {}}}], [{}];",
-                    in(reg32) target, in(reg64) &raw const *map.0,
-                    in(reg32) place, in(reg32) line, in(reg32) origin.batch,
-                    in(reg32) full.address()
-                )
-            }
-        }
+        // SAFETY: the caller's promise. A single reader is this block, whatever its rank.
+        unsafe { self.load_together(map, origin, full, Readers::new(1)) }
     }
 
-    /// Like [`load`](Self::load), for a tile that all `blocks` blocks of the cluster want. Each
-    /// reads its share from memory, and sends it to all.
+    /// Like [`load`](Self::load), for a tile that all its `readers` want. Each reads its share from
+    /// memory, and sends it to all.
     ///
     /// # Safety
     ///
-    /// One thread of every block makes the same call, and what `load` asks holds in all of them.
+    /// This block is among the readers. One thread of each makes the same call, and what `load` asks
+    /// holds in all of them.
     #[inline(always)]
     pub unsafe fn load_together<const LINES: usize>(
         &self,
         map: TensorMap<T, LINES>,
         origin: Origin,
         full: &Barrier,
-        blocks: u32,
+        Readers { ranks, policy }: Readers,
     ) {
-        let boxes = const { Self::boxes::<LINES>() };
-        let share = boxes.div_ceil(blocks);
-        for index in 0..share {
-            let index = cluster::rank() * share + index;
-            if !boxes.is_multiple_of(blocks) && index >= boxes {
-                break;
+        let (boxes, map) = (const { Self::boxes::<LINES>() }, &raw const *map.0);
+        if ranks.count_ones() == 1 {
+            for index in 0..boxes {
+                unroll();
+                let [target, place, line] = self.locate::<LINES>(index, origin);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    ptx!(
+                        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes\
+                         .L2::cache_hint [{}], [{}, {{{}, {}, {}}}], [{}], {};",
+                        in(reg32) target, in(reg64) map,
+                        in(reg32) place, in(reg32) line, in(reg32) origin.batch,
+                        in(reg32) full.address(), in(reg64) policy
+                    )
+                }
             }
+            return;
+        }
+        let mut index = (ranks & ((1 << cluster::rank()) - 1)).count_ones();
+        while index < boxes {
+            unroll_by::<1>();
             let [target, place, line] = self.locate::<LINES>(index, origin);
             // SAFETY: the caller's promise.
             unsafe {
                 ptx!(
                     "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes\
-                     .multicast::cluster [{}], [{}, {{{}, {}, {}}}], [{}], {};",
-                    in(reg32) target, in(reg64) &raw const *map.0,
+                     .multicast::cluster.L2::cache_hint [{}], [{}, {{{}, {}, {}}}], [{}], {}, {};",
+                    in(reg32) target, in(reg64) map,
                     in(reg32) place, in(reg32) line, in(reg32) origin.batch,
-                    in(reg32) full.address(), in(reg16) ((1u32 << blocks) - 1) as u16
+                    in(reg32) full.address(), in(reg16) ranks, in(reg64) policy
                 )
             }
+            index += ranks.count_ones();
         }
     }
 

@@ -63,7 +63,7 @@ from_sm_90a! {
     mod wgmma;
 
     pub use barrier::Barrier;
-    pub use map::{EncodedMap, Origin, TensorMap, TensorMapMut};
+    pub use map::{EncodedMap, Origin, Readers, TensorMap, TensorMapMut};
     pub use map::{fence_async, wait_for_stores};
     pub use outbox::{Outbox, Staging};
     pub use ring::{Consumer, Producer, Ring};

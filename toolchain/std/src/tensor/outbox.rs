@@ -15,23 +15,26 @@ pub type Staging<T> = [Tile<T, 16, 64>; 2];
 /// the next tile at once. Each [`send`](Self::send) between their steps then stores 64 columns.
 pub struct Outbox<'a, T, const N: usize> {
     map: TensorMapMut<'a, T, 16>,
-    staging: &'a Staging<T>,
+    staging: &'a [Tile<T, 16, 64>],
     /// Of the first unsent column.
     origin: Origin,
     fragments: [Fragment<T>; 16],
-    unsent: u32,
+    /// A bit for the next 64 columns, and none once all are sent. From a count `ptxas` would make a
+    /// jump table, whose first use waits for memory.
+    next: u32,
     sent: u32,
 }
 
 impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
-    /// An empty outbox.
+    /// An empty outbox. Where shared memory is short, `staging` may be one tile of a [`Staging`].
+    /// Each store then waits for the last.
     ///
     /// # Safety
     ///
     /// The whole warp uses it together, has `staging` in shared memory to itself, and ends with
     /// [`finish`](Self::finish). Nothing else in the launch uses the elements that it posts.
     #[inline(always)]
-    pub unsafe fn new(map: TensorMapMut<'a, T, 16>, staging: &'a Staging<T>) -> Self {
+    pub unsafe fn new(map: TensorMapMut<'a, T, 16>, staging: &'a [Tile<T, 16, 64>]) -> Self {
         const { assert!(N.is_multiple_of(64), "the width must be a multiple of 64") };
         Self {
             map,
@@ -42,7 +45,7 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
                 column: 0,
             },
             fragments: [Fragment::from_words([0; 4]); 16],
-            unsent: 0,
+            next: 0,
             sent: 0,
         }
     }
@@ -55,24 +58,27 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
             unroll();
             self.fragments[index] = sums.fragment(index);
         }
-        (self.origin, self.unsent) = (origin, N as u32 / 64);
+        (self.origin, self.next) = (origin, 1 << (N / 64 - 1));
     }
 
     /// Starts to store the next 64 columns, if any are left.
     #[inline(always)]
     pub fn send(&mut self) {
-        if self.unsent == 0 {
+        if self.next == 0 {
             return;
         }
-        let tile = &self.staging[self.sent as usize % 2];
-        // SAFETY: the promise to `new`. Lane 0 made the store before last, which read this tile.
+        let tile = &self.staging[self.sent as usize % self.staging.len()];
+        // SAFETY: the promise to `new`. Lane 0 made the store that last read this tile.
         unsafe {
-            wait_for_stores::<1>();
+            match self.staging.len() {
+                1 => wait_for_stores::<0>(),
+                _ => wait_for_stores::<1>(),
+            }
             sync_warp();
             // Registers cannot be indexed, so each 64 columns have their own stores.
             for group in 0..N / 64 {
                 unroll();
-                if self.unsent as usize == N / 64 - group {
+                if self.next >> (N / 64 - 1 - group) & 1 != 0 {
                     for index in 0..4 {
                         unroll();
                         self.fragments[4 * group + index].store(tile, 0, 16 * index as u32);
@@ -86,7 +92,7 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
             }
         }
         self.origin.column += 64;
-        self.unsent -= 1;
+        self.next >>= 1;
         self.sent = self.sent.wrapping_add(1);
     }
 
@@ -100,7 +106,7 @@ impl<'a, T: Element + HalfFloat, const N: usize> Outbox<'a, T, N> {
     /// Starts to store all that is left.
     #[inline(always)]
     pub fn flush(&mut self) {
-        while self.unsent > 0 {
+        while self.next != 0 {
             unroll_by::<1>();
             self.send();
         }

@@ -60,6 +60,21 @@ pub unsafe fn grow_registers<const COUNT: u32>() {
     unsafe { ptx!("setmaxnreg.inc.sync.aligned.u32 {};", const COUNT) }
 }
 
+/// Lets the warpgroups that [`follow`] this one go on, without waiting for them. With it they have
+/// so many `threads`. A block has one such meeting at a time.
+#[inline(always)]
+pub unsafe fn lead(threads: u32) {
+    // SAFETY: the caller's promise.
+    unsafe { ptx!("barrier.arrive.aligned 1, {};", in(reg32) threads) }
+}
+
+/// Waits for another warpgroup's [`lead`] with the same `threads`, and for the rest that follow it.
+#[inline(always)]
+pub unsafe fn follow(threads: u32) {
+    // SAFETY: the caller's promise.
+    unsafe { ptx!("barrier.sync.aligned 1, {};", in(reg32) threads) }
+}
+
 /// Opens a round on `sums`, after all that this thread has computed for it.
 #[inline(always)]
 pub unsafe fn begin<const N: usize>(sums: &mut Accumulator<N>) {
