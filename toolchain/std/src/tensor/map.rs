@@ -74,14 +74,16 @@ impl Readers {
     #[inline(always)]
     pub fn new(ranks: u16) -> Self {
         // `evict_normal` is not what a load without a policy gets, and can halve the speed.
-        let policy = special_register!(reg64 "createpolicy.fractional.L2::evict_unchanged.b64 {};", pure);
+        let policy =
+            special_register!(reg64 "createpolicy.fractional.L2::evict_unchanged.b64 {};", pure);
         Self { ranks, policy }
     }
 
     /// Says that no others will read the tile, so that the cache evicts it before other data.
     #[inline(always)]
     pub fn only(self) -> Self {
-        let policy = special_register!(reg64 "createpolicy.fractional.L2::evict_first.b64 {};", pure);
+        let policy =
+            special_register!(reg64 "createpolicy.fractional.L2::evict_first.b64 {};", pure);
         Self { policy, ..self }
     }
 }
