@@ -39,7 +39,7 @@ pub unsafe fn bias_gelu(
     };
     // Tiles go down bands eight rows deep, so that those in flight share what the cache holds.
     let (rows, columns) = (m.div_ceil(256), n.div_ceil(256));
-    let (pair, pairs) = (thread::block_idx_x() / 2, thread::grid_dim_x() / 2);
+    let (pair, pairs) = (cluster::index(), cluster::count());
     let corners = (pair..rows * columns)
         .step_by(pairs.max(1) as usize)
         .map(|tile| {

@@ -97,8 +97,8 @@ impl<T: Element> Order<'_, T> {
         self.task.schedule(self.plan).sliced as usize * self.plan.slices * rows * columns
     }
 
-    /// The blocks of a kernel that stays until all jobs are done.
-    fn resident_blocks(&self) -> usize {
+    /// The clusters of a kernel that stays until all jobs are done.
+    fn workers(&self) -> usize {
         let jobs = self.task.schedule(self.plan).jobs() as usize;
         jobs.min(self.task.workers(self.plan.kernel))
     }
@@ -202,7 +202,7 @@ impl<T: Packed> Order<'_, T> {
                 .map(|(bytes, jobs)| jobs == 1 && bytes > MAX_CACHED_BYTES),
             mapped: task.maps_c(self.plan),
         };
-        let blocks = self.resident_blocks() * self.plan.kernel.blocks();
+        let blocks = self.workers() * self.plan.kernel.blocks();
         let launch =
             Launch::new(blocks, hopper::threads(rows, columns)).cluster(self.plan.kernel.blocks());
         let launch = launch.shared_bytes(hopper::shared_bytes(rows, columns));
@@ -323,7 +323,7 @@ impl Order<'_, f32> {
                     (work.problem, work.a, work.b, a, b) =
                         (work.problem.transposed(), work.b, work.a, b, a);
                 }
-                let launch = Launch::new(self.resident_blocks(), split::THREADS);
+                let launch = Launch::new(self.workers(), split::THREADS);
                 let kernel = if columns == 32 {
                     split::split_32
                 } else {

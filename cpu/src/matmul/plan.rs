@@ -9,7 +9,7 @@ use super::operand::{Lines, Operand};
 use super::{Element, Problem};
 
 /// The longest side whose tiles the tensor-core kernels can count in 31 bits.
-const MAX_SIDE: usize = (1 << 31) - 512;
+const MAX_SIDE: usize = (1 << 31) - 1024;
 /// The most jobs or threads that a kernel numbers.
 const MAX_JOBS: usize = 1 << 30;
 /// The most scratch memory for packed operands, in bytes. Larger ones are read in place.
@@ -305,8 +305,8 @@ impl Task {
             _ => {
                 // A cluster cannot span two groups of multiprocessors. An H100 or H200 has 132, and
                 // holds so many clusters of each size. Any more would only wait for their turn.
-                let clusters = [132, 66, 39, 30][kernel.blocks() - 1];
-                (self.multiprocessors * clusters / 132).max(1)
+                const RESIDENT: [usize; hopper::MAX_CLUSTER] = [132, 66, 39, 30];
+                (self.multiprocessors * RESIDENT[kernel.blocks() - 1] / 132).max(1)
             }
         }
     }
@@ -361,7 +361,7 @@ impl Task {
         a.packed_len.saturating_add(b.packed_len)
     }
 
-    /// Whether a plan's sums can go straight to C through a tensor map.
+    /// Whether the sums of a plan's whole tiles go straight to C through a tensor map.
     pub(super) fn maps_c(&self, plan: Plan) -> bool {
         self.size == 2
             && self.c.is_wide(8)

@@ -1,9 +1,10 @@
 //! The types that are multiplied, and the types in which they are summed.
 
+use core::convert::identity;
 use core::ops::{Add, Mul};
 
 use bytemuck::Pod;
-use cuda_std::{GpuFloat, Plain, bf16, f16};
+use cuda_std::{GpuFloat, HalfFloat, Pair, Plain, bf16, f16};
 
 /// An element of a matrix.
 pub trait Element: Plain + Pod {
@@ -15,6 +16,9 @@ pub trait Element: Plain + Pod {
 
     /// The nearest value.
     fn narrow(sum: Self::Sum) -> Self;
+
+    /// The nearest values. For 16 bits, two take less time than one alone.
+    fn narrow_pair(sums: [Self::Sum; 2]) -> [Self; 2];
 }
 
 /// A type that the CUDA cores multiply and add in one instruction.
@@ -24,7 +28,7 @@ pub trait Sum: Plain + Pod + Send + GpuFloat + Add<Output = Self> + Mul<Output =
 }
 
 macro_rules! elements {
-    ($($element:ty as $sum:ty: $narrow:expr;)*) => {$(
+    ($($element:ty as $sum:ty: $narrow:expr, $pair:expr;)*) => {$(
         impl Element for $element {
             type Sum = $sum;
 
@@ -37,15 +41,25 @@ macro_rules! elements {
             fn narrow(sum: $sum) -> Self {
                 $narrow(sum)
             }
+
+            #[inline(always)]
+            fn narrow_pair(sums: [$sum; 2]) -> [Self; 2] {
+                $pair(sums)
+            }
         }
     )*};
 }
 
+#[inline(always)]
+fn halves<T: HalfFloat>([first, second]: [f32; 2]) -> [T; 2] {
+    Pair::from_f32(first, second).0
+}
+
 elements! {
-    f32 as f32: f32::from;
-    f64 as f64: f64::from;
-    f16 as f32: f16::from_f32;
-    bf16 as f32: bf16::from_f32;
+    f32 as f32: f32::from, identity;
+    f64 as f64: f64::from, identity;
+    f16 as f32: f16::from_f32, halves;
+    bf16 as f32: bf16::from_f32, halves;
 }
 
 impl Sum for f32 {

@@ -1,7 +1,7 @@
 //! From a warp's accumulators to C, whatever its alignment and factors.
 
 use cuda_std::GpuFloat;
-use cuda_std::hint::{opaque, unroll, unroll_by};
+use cuda_std::hint::{keep_here, opaque, unroll, unroll_by};
 use cuda_std::tensor::Accumulator;
 use cuda_std::warp::{lane_id, sync_warp};
 
@@ -27,22 +27,6 @@ pub(super) const fn staging(n: usize) -> usize {
 /// Two words that one instruction moves.
 #[repr(C, align(8))]
 pub(super) struct Neighbours<T>(pub [T; 2]);
-
-/// Stores two elements of 16 or 32 bits with one instruction.
-///
-/// # Safety
-///
-/// The place is aligned to the size of both, and can be written.
-#[inline(always)]
-unsafe fn store_pair<T: Element>(place: *mut T, pair: [T; 2]) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match bytemuck::try_cast::<_, u32>(pair) {
-            Ok(word) => place.cast::<u32>().write(word),
-            Err(_) => place.cast::<Neighbours<T>>().write(Neighbours(pair)),
-        }
-    }
-}
 
 /// Where a kernel's sums go: to C, or from a job that is one of several slices to the [`partials`].
 #[derive(Clone, Copy)]
@@ -76,7 +60,6 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
     }
 
     /// [`write`](Self::write), for a job that is a slice with this `slot`.
-    #[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]
     #[inline(always)]
     pub unsafe fn keep<const N: usize>(
         self,
@@ -121,7 +104,7 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
         // SAFETY: the caller's promise, and the corner is inside C.
         unsafe {
             if let Some(slot) = job.slot {
-                return partials::keep(sums, self.partials, slot, self.tile, place, columns);
+                return self.keep(sums, job, slot, place);
             }
             let start =
                 self.c
@@ -135,12 +118,11 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
             };
             let ends =
                 (start.addr() / size_of::<T>()) | strides.row | columns.min(N as u32) as usize;
-            // Pairs of 16 bits fill half a sector, which pays only where staging would be all the work.
-            let by_pairs = size_of::<T>() == 4 || N <= 32;
-            if by_pairs && strides.column == 1 && ends.is_multiple_of(2) && patch.beta == 0.0 {
+            let by_pairs = strides.column == 1 && ends.is_multiple_of(2) && patch.beta == 0.0;
+            if const { size_of::<T>() == 2 } {
+                patch.write_staged(sums, strides.row, staging, by_pairs);
+            } else if by_pairs {
                 patch.write_pairs(sums, strides.row);
-            } else if const { size_of::<T>() == 2 } {
-                patch.write_staged(sums, strides.row, staging);
             } else {
                 patch.write_each(sums, [strides.row, strides.column]);
             }
@@ -149,7 +131,7 @@ impl<T: Element<Sum = f32>> Destination<'_, T> {
 }
 
 impl<T: Element<Sum = f32>> Patch<T> {
-    /// For rows of aligned pairs.
+    /// For `f32`s in rows of aligned pairs.
     #[inline(always)]
     unsafe fn write_pairs<const N: usize>(&self, sums: &Accumulator<N>, stride: usize) {
         for half in 0..2 {
@@ -166,7 +148,10 @@ impl<T: Element<Sum = f32>> Patch<T> {
                     // SAFETY: both elements are in C, and aligned.
                     unsafe {
                         let place = self.start.add(row as usize * stride + column as usize);
-                        store_pair(place.add(8 * block), pair);
+                        place
+                            .add(8 * block)
+                            .cast::<Neighbours<T>>()
+                            .write(Neighbours(pair));
                     }
                 }
             }
@@ -211,6 +196,7 @@ impl<T: Element<Sum = f32>> Patch<T> {
         sums: &Accumulator<N>,
         stride: usize,
         staging: *mut f32,
+        by_pairs: bool,
     ) {
         const { assert!(N.is_multiple_of(32)) };
         let (width, lane) = (width(N), lane_id() as usize);
@@ -249,6 +235,11 @@ impl<T: Element<Sum = f32>> Patch<T> {
                 }
                 sync_warp(u32::MAX);
 
+                if by_pairs {
+                    let start = self.start.add(row * stride + column);
+                    self.unstage_pairs::<N>(staging, start, stride, [rows, columns]);
+                    continue;
+                }
                 let (at_once, columns) = (8.min(16 / runs), columns - lane as i32);
                 for first in (0..rows.min(8) as usize).step_by(at_once) {
                     unroll_by::<1>();
@@ -276,6 +267,43 @@ impl<T: Element<Sum = f32>> Patch<T> {
         }
     }
 
+    /// Stores a staged piece at `start`, from which C has so many rows and columns of aligned pairs.
+    #[inline(always)]
+    unsafe fn unstage_pairs<const N: usize>(
+        &self,
+        staging: *const f32,
+        start: *mut T,
+        stride: usize,
+        [rows, columns]: [i32; 2],
+    ) {
+        let (width, lane) = (width(N), lane_id() as usize % 32);
+        let (down, right) = (2 * lane / width, 2 * lane % width);
+        let (rows, columns) = (rows - down as i32, columns - right as i32);
+        let place = |index| (64 * index / width, 64 * index % width);
+        // Left to itself, LLVM would move each load and its arithmetic into a branch with its store.
+        let mut words = [0; 16];
+        for index in 0..width / 8 {
+            unroll();
+            let (row, column) = place(index);
+            let staged = staging.wrapping_add((down + row) * pitch(N) + right + column);
+            // SAFETY: the pair is in the staging area.
+            let Neighbours(pair) = unsafe { staged.cast::<Neighbours<f32>>().read() };
+            let pair = T::narrow_pair(pair.map(|sum| self.alpha * sum));
+            words[index] = keep_here(bytemuck::cast::<_, u32>(pair) as usize);
+        }
+        let mut line = start.wrapping_add(down * stride + right);
+        for index in 0..width / 8 {
+            unroll();
+            let (row, column) = place(index);
+            if (row as i32) < rows && (column as i32) < columns {
+                // SAFETY: the pair is in C, and is this lane's.
+                unsafe { line.add(column).cast::<u32>().write(words[index] as u32) };
+            }
+            let next = line.wrapping_add((place(index + 1).0 - row) * stride);
+            line = line.with_addr(keep_here(next.addr()));
+        }
+    }
+
     /// Stores alpha·value + beta·C at each place that is inside C.
     #[inline(always)]
     unsafe fn update(&self, mut values: [f32; 16], place: impl Fn(usize) -> (*mut T, bool)) {
@@ -296,9 +324,10 @@ impl<T: Element<Sum = f32>> Patch<T> {
                 *value = GpuFloat::mul_add(self.beta, old.widen(), *value);
             }
         }
-        for (index, value) in values.into_iter().enumerate() {
+        for index in 0..16 {
             unroll();
-            let ((place, inside), value) = (place(index), T::narrow(value));
+            let pair = T::narrow_pair(values.as_chunks().0[index / 2]);
+            let ((place, inside), value) = (place(index), pair[index % 2]);
             if inside {
                 // SAFETY: the caller's promise.
                 unsafe { place.write(value) };

@@ -6,7 +6,8 @@ use super::divisor::Divisor;
 use super::{Problem, Strides};
 
 /// A batch of products, cut into tiles of C. Those that would leave the last wave of blocks part
-/// empty may be cut further, into slices of k. There are fewer than 2^31 jobs.
+/// empty may be cut further, into slices of k. There are fewer than 2^31 jobs. The fields are
+/// for reading: only [`new`](Self::new) makes them agree.
 ///
 /// Jobs go down a band of tile rows before they go along it, and every other band goes back. The
 /// tiles in flight then cover a near square, whose operands the L2 cache can hold.

@@ -147,7 +147,7 @@ pub use wide::Wide;
 /// | `*const T`, `*mut T` | pointer | `&buffer`, `&mut buffer` |
 /// | [`GridConstant<T>`] | its bytes, read in place | the value |
 /// | [`tensor::TensorMap`], [`tensor::TensorMapMut`] | 128 bytes, read in place | a `warpsmith::TensorMap` |
-/// | any other `Copy` type | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
+/// | any other `Copy` type but a `fn` | its bytes, or nothing if it has none | the value, if it is [`Plain`](trait@Plain) |
 ///
 /// | option | meaning |
 /// |---|---|

@@ -33,7 +33,7 @@ pub struct Work {
     pub b_by_columns: bool,
     /// Whether A, and whether B, is not worth keeping in the cache.
     pub streamed: [bool; 2],
-    /// Whether C is written through its map, which needs a beta of zero.
+    /// Whether whole tiles are written through C's map, which needs a beta of zero.
     pub mapped: bool,
 }
 
@@ -64,9 +64,9 @@ operands! {
 ///
 /// # Safety
 ///
-/// The launch has [`threads`], [`shared_bytes`] and the clusters that `work` describes. The maps and
-/// `c` are its matrices, `c_map` only if it is `mapped`. `partials` has room for every slice, and every
-/// job has a step.
+/// The launch has [`threads`] and [`shared_bytes`], and clusters only if it [`can_cluster`]. In `work`
+/// are their sites for this tile. The maps and `c` are its matrices, `c_map` only if it is `mapped`.
+/// `partials` has room for every slice, and every job has a step.
 #[kernel(max_threads = threads(M, N), min_blocks = 1, instances(
     hopper_bf16_128x256 = <bf16, 128, 256, { stages(128, 256) }>,
     hopper_bf16_192x192 = <bf16, 192, 192, { stages(192, 192) }>,

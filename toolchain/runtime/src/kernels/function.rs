@@ -236,7 +236,14 @@ impl Function {
         if let Some(size @ 2..) = launch.cluster_for(kernel) {
             let cluster = [size, threads, shared_bytes].map(|it| it as u32);
             // SAFETY: the function is loaded.
-            return Ok(size * unsafe { resident_clusters(self.context, self.raw, cluster) }?);
+            return match unsafe { resident_clusters(self.context, self.raw, cluster) }? {
+                0 => Err(Error::Cluster {
+                    kernel: kernel.name,
+                    blocks: size,
+                    cause: "the device has no room for one".into(),
+                }),
+                clusters => Ok(size * clusters),
+            };
         }
         let mut blocks = 0;
         // SAFETY: the function is loaded.

@@ -73,19 +73,31 @@ impl Readers {
     /// The blocks whose [ranks](cluster::rank) are the bits set in `ranks`.
     #[inline(always)]
     pub fn new(ranks: u16) -> Self {
-        // `evict_normal` is not what a load without a policy gets, and can halve the speed.
-        let policy =
-            special_register!(reg64 "createpolicy.fractional.L2::evict_unchanged.b64 {};", pure);
-        Self { ranks, policy }
+        Self {
+            ranks,
+            policy: keep_policy(),
+        }
     }
 
     /// Says that no others will read the tile, so that the cache evicts it before other data.
     #[inline(always)]
     pub fn only(self) -> Self {
-        let policy =
-            special_register!(reg64 "createpolicy.fractional.L2::evict_first.b64 {};", pure);
-        Self { policy, ..self }
+        Self {
+            policy: evict_policy(),
+            ..self
+        }
     }
+}
+
+/// What a load without a policy gets. `evict_normal` is something else, and can halve the speed.
+#[inline(always)]
+fn keep_policy() -> u64 {
+    special_register!(reg64 "createpolicy.fractional.L2::evict_unchanged.b64 {};", pure)
+}
+
+#[inline(always)]
+fn evict_policy() -> u64 {
+    special_register!(reg64 "createpolicy.fractional.L2::evict_first.b64 {};", pure)
 }
 
 impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROWS, COLUMNS, L> {
@@ -124,7 +136,7 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
         origin: Origin,
         full: &Barrier,
     ) {
-        // SAFETY: the caller's promise. A single reader is this block, whatever its rank.
+        // SAFETY: the caller's promise.
         unsafe { self.load_together(map, origin, full, Readers::new(1)) }
     }
 
@@ -133,8 +145,8 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize, L: Layout> Tile<T, ROW
     ///
     /// # Safety
     ///
-    /// This block is among the readers. One thread of each makes the same call, and what `load` asks
-    /// holds in all of them.
+    /// This block is among the readers, unless there is only one: that is this block, whatever its
+    /// rank. One thread of each makes the same call, and what `load` asks holds in all of them.
     #[inline(always)]
     pub unsafe fn load_together<const LINES: usize>(
         &self,

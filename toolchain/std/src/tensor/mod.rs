@@ -8,7 +8,7 @@
 //! | sm_80 | [`Fragment::load`], [`warp::multiply`] | `ldmatrix`, `mma.sync` |
 //! | sm_90a | [`Barrier`], [`Ring`], [`cluster`] | `mbarrier`, `barrier.cluster` |
 //! | sm_90a | [`Tile::load`], [`Tile::store`], [`Outbox`] | `cp.async.bulk.tensor`, `stmatrix` |
-//! | sm_90a | [`warpgroup`] | `wgmma`, `setmaxnreg` |
+//! | sm_90a | [`warpgroup`] | `wgmma`, `setmaxnreg`, `barrier.arrive` |
 //!
 //! An item exists only when the device has its instructions, so put a kernel that uses it under
 //! `#[cfg(any(not(target_os = "cuda"), target_feature = "compute_90a"))]`. Blocks are

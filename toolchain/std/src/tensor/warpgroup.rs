@@ -60,8 +60,8 @@ pub unsafe fn grow_registers<const COUNT: u32>() {
     unsafe { ptx!("setmaxnreg.inc.sync.aligned.u32 {};", const COUNT) }
 }
 
-/// Lets the warpgroups that [`follow`] this one go on, without waiting for them. With it they have
-/// so many `threads`. A block has one such meeting at a time.
+/// Lets the warpgroups that [`follow`] this one go on, without waiting for them. `threads` must be
+/// exactly theirs and its own. A block has one such meeting at a time, at its barrier number 1.
 #[inline(always)]
 pub unsafe fn lead(threads: u32) {
     // SAFETY: the caller's promise.
