@@ -95,13 +95,13 @@ impl Task {
 
     fn hopper_times(&self, plan: Plan, tile: [usize; 2]) -> Times {
         let (start, step, end) = match tile {
-            [_, 256] => (6.8, 0.62, 0.0),
-            [192, _] => (6.7, 0.68, 0.27),
-            [128, 192] => (6.39, 0.467, 0.0),
-            [128, _] => (6.3, 0.334, 0.0),
-            [_, 192] => (6.76, 0.266, 0.0),
-            [_, 128] => (6.39, 0.206, 0.0),
-            _ => (6.02, 0.108, 0.0),
+            [_, 256] => (6.4, 0.62, 0.0),
+            [192, _] => (6.3, 0.68, 0.27),
+            [128, 192] => (6.0, 0.467, 0.0),
+            [128, _] => (5.9, 0.334, 0.0),
+            [_, 192] => (6.35, 0.266, 0.0),
+            [_, 128] => (6.0, 0.206, 0.0),
+            _ => (5.6, 0.108, 0.0),
         };
         // The blocks at C's edges fill the rest of their tiles with zeros, which is slower than loading.
         let (Problem { m, n, .. }, [down, across]) = (self.problem, plan.kernel.cluster());
@@ -111,11 +111,13 @@ impl Task {
             });
         let zeros = rows as f64 / across as f64 + columns as f64 / down as f64;
         let idle = 0.0134 * f64::from(rows == tile[0] || columns == tile[1]);
+        // Four warps hide less of their stores' latency than eight.
+        let unmapped = if self.c.even { 1.35 } else { 1.95 } + 0.55 * f64::from(tile[0] == 64);
         Times {
             start,
             step: overlapped(step * (1.0 + idle), 0.00232 * zeros),
             loads: self.tile_loads(plan.kernel),
-            end: end + if self.maps_c(plan) { 0.553 } else { 1.76 },
+            end: end + if self.maps_c(plan) { 0.553 } else { unmapped },
         }
     }
 
@@ -166,8 +168,8 @@ impl Task {
         let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
         // These loads are bound by the threads' instructions.
         let [start, step, loads, end] = match copies_pairs || count == 0.0 {
-            true => [5.6, 0.559, 0.275 + 0.165 * count, 1.23],
-            false => [5.53, 1.77, 0.417 * count, 1.52],
+            true => [5.6, 0.559, 0.275 + 0.165 * count, 1.45],
+            false => [5.53, 1.77, 0.417 * count, 1.8],
         };
         Times {
             start,
