@@ -86,6 +86,7 @@ pub(super) struct Job {
     pub first_step: u32,
     pub steps: u32,
     /// Whether its worker has no more after it.
+    #[allow(dead_code, reason = "only kernels for sm_90a take several jobs")]
     pub is_last: bool,
 }
 

@@ -173,15 +173,16 @@ impl Request {
 
     /// Takes a launch attribute, with its value. Those that only steer scheduling change nothing.
     pub unsafe fn set(&mut self, id: u32, value: *const u32) -> Outcome {
+        if id == CLUSTER_DIMENSION && device(0)?.arch < 90 {
+            return Err(Code::NotSupported.because("clusters need sm_90"));
+        }
         // SAFETY: the value is of the attribute's type.
-        match id {
-            COOPERATIVE => self.cooperative = unsafe { value.read() } != 0,
-            // SAFETY: likewise.
-            CLUSTER_DIMENSION if device(0)?.arch >= 90 => {
-                self.cluster = Some(unsafe { value.cast::<[u32; 3]>().read() })
+        unsafe {
+            match id {
+                COOPERATIVE => self.cooperative = value.read() != 0,
+                CLUSTER_DIMENSION => self.cluster = Some(value.cast::<[u32; 3]>().read()),
+                _ => {}
             }
-            CLUSTER_DIMENSION => return Err(Code::NotSupported.because("clusters need sm_90")),
-            _ => {}
         }
         Ok(())
     }
