@@ -2,7 +2,7 @@
 
 use cuda_std::hint::unroll_by;
 use cuda_std::prelude::*;
-use cuda_std::tensor::{self, Accumulator, ColumnMajor, Consumer, Origin, Outbox};
+use cuda_std::tensor::{self, Accumulator, ColumnMajor, Consumer, Layout, Origin, Outbox};
 use cuda_std::tensor::{Ring, RowMajor, TensorMap, TensorMapMut, Tile};
 use cuda_std::tensor::{cluster, warpgroup};
 use cuda_std::{HalfFloat, overlap};
@@ -17,6 +17,20 @@ use crate::matmul::schedule::Job;
 struct Stage<T, const M: usize, const N: usize, const K: usize> {
     a: Tile<T, M, K, RowMajor>,
     b: Tile<T, K, N, ColumnMajor>,
+}
+
+impl<T: Operand, const M: usize, const N: usize, const K: usize> Stage<T, M, N, K> {
+    /// Starts the product of one band of A with B, which the stage holds in these layouts.
+    #[inline(always)]
+    unsafe fn round<A: Layout, B: Layout>(&self, sums: &mut Accumulator<N>, band: u32, add: bool) {
+        let (a, b) = (self.a.with_layout::<A>(), self.b.with_layout::<B>());
+        // SAFETY: the whole warpgroup is here, the band is its own, and the stage is full.
+        unsafe {
+            warpgroup::begin(sums);
+            warpgroup::multiply(sums, a.band::<64>(band), b, add);
+            warpgroup::commit();
+        }
+    }
 }
 
 /// This block's jobs.
@@ -167,7 +181,51 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
 
     /// Forms this warp's sums for a job, and calls `meanwhile` during each step.
     #[inline(always)]
-    unsafe fn multiply(&mut self, job: Job, mut meanwhile: impl FnMut()) {
+    unsafe fn multiply(&mut self, job: Job, meanwhile: impl FnMut()) {
+        let (a_by_rows, b_by_columns) = (self.work.a_by_rows, self.work.b_by_columns);
+        // Unlike `with_layouts`, this compiles each product once, not four times.
+        macro_rules! with_round {
+            (|$round:ident| $body:expr) => {
+                match (a_by_rows, b_by_columns) {
+                    (true, true) => with_round!($round: RowMajor, ColumnMajor, $body),
+                    (true, false) => with_round!($round: RowMajor, T::OtherRight, $body),
+                    (false, true) => with_round!($round: T::OtherLeft, ColumnMajor, $body),
+                    (false, false) => with_round!($round: T::OtherLeft, T::OtherRight, $body),
+                }
+            };
+            ($round:ident: $a:ty, $b:ty, $body:expr) => {{
+                let $round = Stage::<T, M, N, K>::round::<$a, $b>;
+                $body
+            }};
+        }
+        // SAFETY: the caller's promise, and the layouts are the work's.
+        unsafe {
+            if const { Self::SMALL } {
+                with_round!(|round| self.steps(
+                    job,
+                    meanwhile,
+                    #[inline(always)]
+                    |stage, sums, band, add| round(stage, sums, band, add)
+                ))
+            } else {
+                self.steps(
+                    job,
+                    meanwhile,
+                    #[inline(always)]
+                    |stage, sums, band, add| with_round!(|round| round(stage, sums, band, add)),
+                )
+            }
+        }
+    }
+
+    /// [`multiply`](Self::multiply), given a [`Stage::round`] for the operands' layouts.
+    #[inline(always)]
+    unsafe fn steps(
+        &mut self,
+        job: Job,
+        mut meanwhile: impl FnMut(),
+        round: impl Fn(&Stage<T, M, N, K>, &mut Accumulator<N>, u32, bool),
+    ) {
         let (sums, band) = (&mut self.sums, self.warp / 4 % (Self::WARPS / 4));
         // No next job hides the last one's stores. So the first warpgroup takes the last steps alone,
         // and stores while the others catch up.
@@ -176,39 +234,28 @@ impl<'a, T: Operand, const M: usize, const N: usize, const K: usize, const STAGE
             true => job.steps.saturating_sub(Self::LEAD),
             false => u32::MAX,
         };
-        Self::with_layouts(
-            self.work,
-            #[inline(always)]
-            // SAFETY: all four warps make the same steps, and release a stage after its round's wait.
-            |[a_by_rows, b_by_columns]| unsafe {
-                // With a path round the loop, `ptxas` would make each product wait for the last.
-                core::hint::assert_unchecked(job.steps > 0);
-                for step in 0..job.steps {
-                    unroll_by::<1>();
-                    if const { M > 64 } && step == held_step {
-                        warpgroup::follow(32 * Self::WARPS)
-                    }
-                    let stage = self.stages.acquire();
-                    laid_out!(&stage.a, a_by_rows, T::OtherLeft, |a| {
-                        laid_out!(&stage.b, b_by_columns, T::OtherRight, |b| {
-                            warpgroup::begin(sums);
-                            warpgroup::multiply(sums, a.band::<64>(band), b, step > 0);
-                            warpgroup::commit();
-                        })
-                    });
-                    warpgroup::wait::<1>();
-                    if step > 0 {
-                        self.stages.release();
-                    }
-                    meanwhile();
+        // SAFETY: all four warps make the same steps, and release a stage after its round's wait.
+        unsafe {
+            // With a path round the loop, `ptxas` would make each product wait for the last.
+            core::hint::assert_unchecked(job.steps > 0);
+            for step in 0..job.steps {
+                unroll_by::<1>();
+                if const { M > 64 } && step == held_step {
+                    warpgroup::follow(32 * Self::WARPS)
                 }
-                if staggered && band == 0 {
-                    warpgroup::lead(32 * Self::WARPS)
+                round(self.stages.acquire(), sums, band, step > 0);
+                warpgroup::wait::<1>();
+                if step > 0 {
+                    self.stages.release();
                 }
-                warpgroup::finish(sums);
-                self.stages.release();
-            },
-        );
+                meanwhile();
+            }
+            if staggered && band == 0 {
+                warpgroup::lead(32 * Self::WARPS)
+            }
+            warpgroup::finish(sums);
+            self.stages.release();
+        }
     }
 
     /// Does every job, and stores its sums during the next, or for a small tile at once.
