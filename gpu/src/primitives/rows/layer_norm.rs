@@ -7,7 +7,7 @@ use cuda_std::collective::Relay;
 use cuda_std::prelude::*;
 
 use super::passes::{LONG_THREADS, MAX_THREADS, Parts, Rows, Teams};
-use super::{Operation, Real, Sample, fold};
+use super::{Operation, Real, Sample, fold, median};
 
 #[derive(Clone, Copy)]
 struct Normalise {
@@ -19,16 +19,9 @@ struct Normalise {
 impl Normalise {
     #[inline(always)]
     fn new<T: Real>(sample: Sample<T>, epsilon: f32) -> Self {
-        let origin = origin(sample);
+        let origin = median(sample);
         Self { epsilon, origin }
     }
-}
-
-/// An element that is not an outlier: the sample's median.
-#[inline(always)]
-pub(super) fn origin<T: Real>(sample: Sample<T>) -> f32 {
-    let [a, b, c] = sample.map(|x| T::widen([x])[0]);
-    a.min(b).max(a.max(b).min(c))
 }
 
 impl Operation for Normalise {
@@ -72,20 +65,6 @@ impl Operation for Normalise {
     }
 }
 
-#[inline(always)]
-pub(super) fn rows<'a, T>(
-    input: &'a [T],
-    affine: [&'a [T]; 2],
-    output: &'a [Cell<T>],
-) -> Rows<'a, T> {
-    Rows {
-        input,
-        columns: affine[0].len(),
-        affine: Some(affine),
-        output,
-    }
-}
-
 /// Layer norm with a team to a row, which is as long as `weight`.
 #[kernel(
     max_threads = MAX_THREADS,
@@ -101,7 +80,7 @@ pub fn layer_norm<T: Real, const N: usize>(
     teams: Teams,
     output: Cells<T>,
 ) {
-    rows(input, [weight, bias], &output)
+    Rows::affine(input, [weight, bias], &output)
         .by_team::<N, _>(teams, |sample| Normalise::new(sample, epsilon));
 }
 
@@ -121,6 +100,6 @@ pub fn long_layer_norm<T: Real, const N: usize>(
     relay: Relay,
     output: Cells<T>,
 ) {
-    rows(input, [weight, bias], &output)
+    Rows::affine(input, [weight, bias], &output)
         .by_part::<N, _>(parts, relay, |sample| Normalise::new(sample, epsilon));
 }

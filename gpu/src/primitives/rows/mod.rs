@@ -35,6 +35,13 @@ fn sample<T: Real>(row: &[T]) -> Sample<T> {
     }
 }
 
+/// An element of the sample's row that is not an outlier.
+#[inline(always)]
+fn median<T: Real>(sample: Sample<T>) -> f32 {
+    let [a, b, c] = sample.map(|x| T::widen([x])[0]);
+    a.min(b).max(a.max(b).min(c))
+}
+
 /// Starts to bring an element into the L2 cache, if there is one.
 #[inline(always)]
 fn prefetch<T>(elements: &[T], at: usize) {

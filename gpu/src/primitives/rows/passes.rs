@@ -46,6 +46,25 @@ pub struct Parts {
 }
 
 impl<'a, T: Real> Rows<'a, T> {
+    #[inline(always)]
+    pub(super) fn plain(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Self {
+        Self {
+            input,
+            columns,
+            affine: None,
+            output,
+        }
+    }
+
+    /// Rows as long as these weights and biases.
+    #[inline(always)]
+    pub(super) fn affine(input: &'a [T], affine: [&'a [T]; 2], output: &'a [Cell<T>]) -> Self {
+        Self {
+            affine: Some(affine),
+            ..Self::plain(input, affine[0].len(), output)
+        }
+    }
+
     /// Gives each team one row. Dynamic shared memory holds as many runs for each thread as the
     /// busiest one has.
     #[inline(always)]

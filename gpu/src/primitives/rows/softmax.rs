@@ -42,16 +42,6 @@ impl Operation for Softmax {
     }
 }
 
-#[inline(always)]
-pub(super) fn rows<'a, T>(input: &'a [T], columns: usize, output: &'a [Cell<T>]) -> Rows<'a, T> {
-    Rows {
-        input,
-        columns,
-        affine: None,
-        output,
-    }
-}
-
 /// Softmax with a team to a row.
 #[kernel(
     max_threads = MAX_THREADS,
@@ -65,7 +55,7 @@ pub fn softmax<T: Real, const N: usize>(
     teams: Teams,
     output: Cells<T>,
 ) {
-    rows(input, columns, &output).by_team::<N, _>(teams, |_| Softmax);
+    Rows::plain(input, columns, &output).by_team::<N, _>(teams, |_| Softmax);
 }
 
 /// Softmax for long rows. The relay's slots hold two `f32`.
@@ -82,5 +72,5 @@ pub fn long_softmax<T: Real, const N: usize>(
     relay: Relay,
     output: Cells<T>,
 ) {
-    rows(input, columns, &output).by_part::<N, _>(parts, relay, |_| Softmax);
+    Rows::plain(input, columns, &output).by_part::<N, _>(parts, relay, |_| Softmax);
 }

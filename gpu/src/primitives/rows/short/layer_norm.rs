@@ -4,7 +4,8 @@ use cuda_std::bf16;
 use cuda_std::prelude::*;
 
 use super::{max_threads, min_blocks};
-use crate::primitives::rows::{Real, Teams, layer_norm};
+use crate::primitives::rows::passes::Rows;
+use crate::primitives::rows::{Real, Teams, median};
 
 /// Layer norm for short rows, of which no thread has over `RUNS` runs. Unaligned ones have two `EDGES`.
 #[kernel(
@@ -31,10 +32,10 @@ pub fn short_layer_norm<T: Real, const N: usize, const RUNS: usize, const EDGES:
     teams: Teams,
     output: Cells<T>,
 ) {
-    layer_norm::rows(input, [weight, bias], &output).in_registers::<N, RUNS, EDGES>(
+    Rows::affine(input, [weight, bias], &output).in_registers::<N, RUNS, EDGES>(
         teams,
         |sample, values| {
-            let (origin, share) = (layer_norm::origin(sample), 1.0 / weight.len() as u32 as f32);
+            let (origin, share) = (median(sample), 1.0 / weight.len() as u32 as f32);
             values.map(|x| x - origin);
             let mean = values.sum(|x| x) * share;
             values.map(|x| x - mean);

@@ -4,7 +4,8 @@ use cuda_std::bf16;
 use cuda_std::prelude::*;
 
 use super::{max_threads, min_blocks};
-use crate::primitives::rows::{Real, Teams, softmax};
+use crate::primitives::rows::passes::Rows;
+use crate::primitives::rows::{Real, Teams};
 
 /// Softmax for short rows, of which no thread has over `RUNS` runs. Unaligned ones have two `EDGES`.
 #[kernel(
@@ -27,7 +28,7 @@ pub fn short_softmax<T: Real, const N: usize, const RUNS: usize, const EDGES: us
     teams: Teams,
     output: Cells<T>,
 ) {
-    softmax::rows(input, columns, &output).in_registers::<N, RUNS, EDGES>(teams, |_, values| {
+    Rows::plain(input, columns, &output).in_registers::<N, RUNS, EDGES>(teams, |_, values| {
         let max = values.max();
         values.map(|x| (x - max).exp());
         let scale = 1.0 / values.sum(|x| x);
