@@ -30,12 +30,12 @@ fn launch(rig: &Rig) -> Result<Outcome> {
         device.filled(f32::NAN, a.len())?,
     );
 
-    let call = gpu::vector_add(&a, &b, &mut peer_sum);
+    let mut call = gpu::vector_add(&a, &b, &mut peer_sum);
     let (function, stream) = (
         kernels.raw_function(&call)?,
         device.stream().as_cust().as_inner(),
     );
-    let parameters = Vec::from_iter(call.parameters());
+    let parameters = call.parameters();
     let address = warpsmith::driver::function("cuLaunchKernel")?;
     // SAFETY: the driver's function has this signature.
     let launch_kernel = unsafe { std::mem::transmute::<*const c_void, LaunchKernel>(address) };

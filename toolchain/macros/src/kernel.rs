@@ -199,7 +199,7 @@ fn body(signature: &Signature, parameters: &[Parameter], entry: &str) -> TokenSt
     }
 }
 
-/// Statements that pack the arguments into a `Call`.
+/// Statements that pack the arguments into a `Call`. `Call::refuse` says why it is not dropped.
 fn launcher(parameters: &[Parameter], entry: &str) -> TokenStream {
     let call = Ident::new("call", Span::mixed_site());
     let names = parameters.iter().map(|it| &it.name);
@@ -215,9 +215,9 @@ fn launcher(parameters: &[Parameter], entry: &str) -> TokenStream {
         // unsafe too.
         #[allow(unused_mut)]
         unsafe {
-            let mut #call = ::cuda_std::launch::Call::new(&__KERNEL);
+            let mut #call = ::core::mem::ManuallyDrop::new(::cuda_std::launch::Call::new(&__KERNEL));
             #(::cuda_std::launch::Arg::pass(#names, &mut #call);)*
-            #call
+            ::core::mem::ManuallyDrop::into_inner(#call)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hint::cold_path;
 
 use cust::error::CudaResult;
 use cust::sys::{CUdevice, CUdevice_attribute};
@@ -70,7 +71,22 @@ macro_rules! call {
     };
 }
 
-pub(crate) use call;
+/// As `call`, for a function that `cust::sys` lacks, whose arguments have the types given.
+macro_rules! call_newer {
+    ($context:expr, $name:ident($($argument:expr => $ty:ty),* $(,)?)) => {{
+        use std::{ffi::c_void, sync::LazyLock};
+        type Function = unsafe extern "C" fn($($ty),*) -> $crate::driver::Status;
+        static FUNCTION: LazyLock<$crate::Result<Function>> = LazyLock::new(|| {
+            let address = $crate::driver::function(stringify!($name))?;
+            // SAFETY: the driver's function has this signature.
+            Ok(unsafe { std::mem::transmute::<*const c_void, Function>(address) })
+        });
+        let function = FUNCTION.clone()?;
+        $context.call(stringify!($name), || function($($argument),*))
+    }};
+}
+
+pub(crate) use {call, call_newer};
 
 impl Context {
     pub(crate) fn count() -> Result<u32> {
@@ -102,34 +118,31 @@ impl Context {
     }
 
     /// Makes this context current. Other libraries change it too, so the driver is asked each time.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bind(&self) -> Result<()> {
         let mut current = std::ptr::null_mut();
+        // SAFETY: writes only `current`.
+        match unsafe { cu::cuCtxGetCurrent(&mut current) } {
+            Status::SUCCESS if current == self.cust.as_raw() => Ok(()),
+            _ => self.make_current(),
+        }
+    }
+
+    #[cold]
+    fn make_current(&self) -> Result<()> {
         // SAFETY: the context is never released.
-        let status = unsafe {
-            match cu::cuCtxGetCurrent(&mut current) {
-                Status::SUCCESS if current == self.cust.as_raw() => return Ok(()),
-                _ => cu::cuCtxSetCurrent(self.cust.as_raw()),
-            }
-        };
-        status
+        unsafe { cu::cuCtxSetCurrent(self.cust.as_raw()) }
             .ok()
             .map_err(|status| failure("cuCtxSetCurrent", status))
     }
 
     /// Runs the driver call `name` in this context, and explains its failure.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call(&self, name: &'static str, call: impl FnOnce() -> Status) -> Result<()> {
         self.bind()?;
         #[cfg(feature = "sim")]
         if self.simulated {
-            return match warpsmith_sim::driver::with_report(call) {
-                (Status::SUCCESS, None) => Ok(()),
-                (status, Some(report)) if !status.has_own_error() => {
-                    Err(Error::Fault(Box::new(report)))
-                }
-                (status, _) => Err(failure(name, status)),
-            };
+            return simulate(name, call);
         }
         call().ok().map_err(|status| failure(name, status))
     }
@@ -140,11 +153,23 @@ impl Context {
         if std::ptr::eq(self, owner) {
             return Ok(());
         }
+        cold_path();
         Err(Error::WrongDevice {
             what,
             owner: owner.properties.ordinal,
             user: self.properties.ordinal,
         })
+    }
+}
+
+/// Runs the simulator's call `name`, whose error is the report of any bug that it finds.
+#[cfg(feature = "sim")]
+#[cold]
+fn simulate(name: &'static str, call: impl FnOnce() -> Status) -> Result<()> {
+    match warpsmith_sim::driver::with_report(call) {
+        (Status::SUCCESS, None) => Ok(()),
+        (status, Some(report)) if !status.has_own_error() => Err(Error::Fault(Box::new(report))),
+        (status, _) => Err(failure(name, status)),
     }
 }
 

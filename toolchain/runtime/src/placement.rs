@@ -2,32 +2,16 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::LazyLock;
 
 use cust::sys::{CUfunction, CUgraphNode, CUstream};
 use smallvec::SmallVec;
 
-use crate::context::Context;
-use crate::driver::{self, Status};
+use crate::context::{Context, call_newer};
 use crate::{Result, Stream};
 
 const COOPERATIVE: u32 = 2;
 const CLUSTER_DIMENSION: u32 = 4;
 const PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
-
-/// Calls a driver function that `cust::sys` lacks, whose arguments have the types given.
-macro_rules! call_newer {
-    ($context:expr, $name:ident($($argument:expr => $ty:ty),* $(,)?)) => {{
-        type Function = unsafe extern "C" fn($($ty),*) -> Status;
-        static FUNCTION: LazyLock<Result<Function>> = LazyLock::new(|| {
-            let address = driver::function(stringify!($name))?;
-            // SAFETY: the driver's function has this signature.
-            Ok(unsafe { std::mem::transmute::<*const c_void, Function>(address) })
-        });
-        let function = FUNCTION.clone()?;
-        $context.call(stringify!($name), || function($($argument),*))
-    }};
-}
 
 /// A launch's grid, its block and each block's dynamic shared memory.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ use cuda_std::launch::Access;
 use cust::sys::CUfunction;
 
 use crate::context::call;
+use crate::driver::functions as cu;
 use crate::graph::capture;
 use crate::memory::Allocation;
 use crate::placement::{Geometry, Placement};
@@ -38,14 +39,26 @@ impl Stream {
     /// # Safety
     ///
     /// The work is sound to run, and uses no buffer beyond `accesses`.
-    #[inline(always)]
     pub(crate) unsafe fn submit(&self, work: Work, accesses: &[Access<'_>]) -> Result<()> {
-        if capture::is_on() {
-            // SAFETY: the caller's promise.
-            return unsafe { capture::record(self, work, accesses) };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match capture::is_on() {
+                true => capture::record(self, work, accesses),
+                false => self.run(work, accesses),
+            }
         }
-        for access in accesses {
-            Allocation::acquire(self, &access.region, access.writes)?;
+    }
+
+    /// Queues `work` after all that conflicts with it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit).
+    #[inline(always)]
+    pub(crate) unsafe fn run(&self, work: Work, accesses: &[Access<'_>]) -> Result<()> {
+        let id = self.queue().id;
+        if accesses.iter().any(|access| access.region.ready_on != id) {
+            self.acquire(accesses)?;
         }
         let (context, stream) = (self.context(), self.raw());
         // SAFETY: the caller's promise, and the buffers stay allocated and free of conflicting
@@ -63,7 +76,11 @@ impl Stream {
                     }
                     let ([gx, gy, gz], [bx, by, bz]) = (geometry.grid, geometry.block);
                     let (shared, extra) = (geometry.shared_bytes, ptr::null_mut());
-                    call! { context, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra) }
+                    context.call("cuLaunchKernel", move || {
+                        cu::cuLaunchKernel(
+                            function, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra,
+                        )
+                    })
                 }
                 Work::Copy { to, from, bytes } => {
                     call!(context, cuMemcpyAsync(to, from, bytes, stream))
@@ -71,5 +88,12 @@ impl Stream {
                 Work::Zero { to, bytes } => call!(context, cuMemsetD8Async(to, 0, bytes, stream)),
             }
         }
+    }
+
+    #[cold]
+    fn acquire(&self, accesses: &[Access<'_>]) -> Result<()> {
+        let acquire =
+            |access: &Access<'_>| Allocation::acquire(self, &access.region, access.writes);
+        accesses.iter().try_for_each(acquire)
     }
 }

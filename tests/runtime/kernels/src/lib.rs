@@ -22,6 +22,29 @@ pub fn slow_copy(rounds: u32, input: &[u32], output: Each<u32>) {
     }
 }
 
+/// Has more of everything than a call holds in place. Each output is its input plus a step.
+#[kernel]
+pub fn wide(
+    a: &[u32],
+    to_a: Each<u32>,
+    b: &[u32],
+    to_b: Each<u32>,
+    steps: [u32; 45],
+    c: &[u32],
+    to_c: Each<u32>,
+    d: &[u32],
+    to_d: Each<u32>,
+    e: &[u32],
+    to_e: Each<u32>,
+) {
+    let pairs = [(a, to_a), (b, to_b), (c, to_c), (d, to_d), (e, to_e)];
+    for (at, (from, to)) in pairs.into_iter().enumerate() {
+        for (i, to) in to {
+            *to = from[i] + steps[11 * at];
+        }
+    }
+}
+
 /// Reports the grid and the block.
 #[kernel]
 pub fn shape(output: Each<[[u32; 3]; 2]>) {

@@ -1,4 +1,4 @@
-use runtime_kernels::{bounded, saxpy, shape, through_shared};
+use runtime_kernels::{bounded, saxpy, shape, through_shared, wide};
 use warpsmith::{Launch, Result};
 
 use crate::{assert_says, count, open};
@@ -19,6 +19,51 @@ fn a_typed_launch_computes() -> Result<()> {
     let (x, mut y) = (device.upload(&count(1000))?, device.filled(1, 1000)?);
     kernels.launch(Launch::over(y.len()), saxpy(2, &x, &mut y))?;
     assert_eq!(y.to_vec()?, Vec::from_iter((0..1000).map(|i| 1 + 2 * i)));
+    Ok(())
+}
+
+#[test]
+fn a_call_takes_many_arguments() -> Result<()> {
+    let (device, kernels) = open()?;
+    let (x, steps) = (
+        device.upload(&count(5 * 64))?,
+        std::array::from_fn(|i| i as u32),
+    );
+    let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|part| x.slice(64 * part..));
+    for threads in [64, 32] {
+        let mut outputs = Result::<Vec<_>>::from_iter((0..5).map(|_| device.zeroed(64)))?;
+        let [v, w, x, y, z] = outputs.as_mut_array().unwrap();
+        kernels.launch(
+            Launch::new(1, threads),
+            wide(a, v, b, w, steps, c, x, d, y, e, z),
+        )?;
+        for (part, output) in (0..).zip(&outputs) {
+            assert_eq!(output.to_vec()?, Vec::from_iter((75 * part..).take(64)));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_calls_parameters_follow_it_as_it_moves() -> Result<()> {
+    let (device, _) = open()?;
+    let (x, mut y) = (device.upload(&count(3))?, device.zeroed(5)?);
+    let mut call = saxpy(7, &x, &mut y);
+    let before = call.parameters()[0];
+    let mut moved = Box::new(call);
+    let &[a, _, x_len, _, y_len] = moved.parameters() else {
+        panic!("a slice is two parameters");
+    };
+    assert_ne!(a, before);
+    // SAFETY: the call is alive, and its parameters have these types.
+    let values = unsafe {
+        (
+            *a.cast::<u32>(),
+            *x_len.cast::<usize>(),
+            *y_len.cast::<usize>(),
+        )
+    };
+    assert_eq!(values, (7, 3, 5));
     Ok(())
 }
 

@@ -30,17 +30,18 @@ fn count(len: u32) -> Vec<u32> {
     (0..len).collect()
 }
 
+/// The rounds that keep `slow_copy` busy for milliseconds on a GPU.
+fn slow_rounds(device: &Device) -> u32 {
+    if device.is_simulator() { 10 } else { 4_000_000 }
+}
+
 /// Queues a copy that, on a GPU, is still running when the next call is made.
 fn copy_slowly<'a>(
     kernels: &Kernels,
     from: impl Into<Slice<'a, u32>>,
     to: impl Into<SliceMut<'a, u32>>,
 ) -> Result<()> {
-    let rounds = if kernels.device().is_simulator() {
-        10
-    } else {
-        4_000_000
-    };
+    let rounds = slow_rounds(kernels.device());
     kernels.launch(
         Launch::over(LEN),
         runtime_kernels::slow_copy(rounds, from.into(), to.into()),

@@ -6,7 +6,7 @@ use runtime_kernels::{saxpy, slow_copy};
 use warpsmith::testing::isolated;
 use warpsmith::{Buffer, Kernels, Launch, Result, SliceMut};
 
-use crate::{LEN, copy_slowly, count, open};
+use crate::{LEN, copy_slowly, count, open, slow_rounds};
 
 /// Kernels on a second stream, a counting buffer and a zeroed one, both of the first stream.
 fn two_streams() -> Result<(Kernels, Buffer<u32>, Buffer<u32>)> {
@@ -33,6 +33,19 @@ fn a_write_waits_for_a_read_on_another_stream() -> Result<()> {
     copy_slowly(&other, &input, &mut output)?;
     input.fill(7)?;
     assert_eq!(output.to_vec()?, count(LEN));
+    Ok(())
+}
+
+#[test]
+fn a_call_keeps_its_order_when_its_input_is_used_before_its_launch() -> Result<()> {
+    let (device, kernels) = open()?;
+    let (mut input, other) = (device.upload(&count(LEN))?, device.new_stream()?);
+    let (mut output, mut copy) = (device.zeroed(input.len())?, device.zeroed(input.len())?);
+    let call = slow_copy(slow_rounds(&device), &input, &mut output);
+    copy.as_mut_slice().on(&other).copy_from(&input)?;
+    kernels.launch(Launch::over(LEN), call)?;
+    input.as_mut_slice().on(&other).zero()?;
+    assert_eq!([output.to_vec()?, copy.to_vec()?], [count(LEN), count(LEN)]);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! One kernel of a loaded module, and the limits on its launches.
 
 use std::ffi::CString;
+use std::hint::cold_path;
 use std::ptr;
 use std::sync::Arc;
 
@@ -19,8 +20,8 @@ pub(super) struct Function {
     pub(super) raw: CUfunction,
     /// What the driver allows, given the kernel's registers and launch bound.
     max_threads: u64,
-    /// What the PTX was written for, as 10 × major + minor.
-    ptx_architecture: i32,
+    /// Whether its launches can overlap others. Code for an older architecture would not wait.
+    pub(super) can_overlap: bool,
     static_shared_bytes: usize,
     max_dynamic_shared_bytes: usize,
 }
@@ -67,15 +68,10 @@ impl Function {
             module,
             raw,
             max_threads: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u64,
-            ptx_architecture: attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION)?,
+            can_overlap: !context.simulated && attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION)? >= 90,
             static_shared_bytes,
             max_dynamic_shared_bytes: dynamic,
         })
-    }
-
-    /// Whether its launches can overlap others. Code for an older architecture would not wait.
-    pub(super) fn can_overlap(&self) -> bool {
-        !self.context.simulated && self.ptx_architecture >= 90
     }
 
     /// The grid and the block, checked against every limit, unless no thread runs.
@@ -86,15 +82,18 @@ impl Function {
             .max_threads
             .min(kernel.max_threads.map_or(u64::MAX, u64::from));
         let Some((mut grid, block)) = launch.shape(max_threads) else {
+            cold_path();
             return Ok(None);
         };
         if block.product() > max_threads || !block.fits(device.max_block) {
             return Err(self.block_too_large(kernel, block, max_threads));
         }
         if let Some(blocks) = launch.cluster_for(kernel) {
+            cold_path();
             grid = self.grid_of_clusters(kernel, launch, grid, blocks)?;
         }
         if !grid.fits(device.max_grid) {
+            cold_path();
             return Err(Error::GridTooLarge {
                 kernel: kernel.name,
                 grid,
@@ -103,6 +102,7 @@ impl Function {
         }
         // Past this the count of threads wraps, and `Each` would give one element to two of them.
         if grid.product().saturating_mul(block.product()) > i64::MAX as u64 {
+            cold_path();
             return Err(Error::TooManyThreads {
                 kernel: kernel.name,
                 grid,
@@ -110,6 +110,7 @@ impl Function {
             });
         }
         if launch.shared_bytes > self.max_dynamic_shared_bytes {
+            cold_path();
             return Err(Error::TooMuchSharedMemory {
                 kernel: kernel.name,
                 dynamic: launch.shared_bytes,
@@ -118,6 +119,7 @@ impl Function {
             });
         }
         if launch.is_by_occupancy() {
+            cold_path();
             return self
                 .shape_by_occupancy(kernel, launch, max_threads)
                 .map(Some);
@@ -187,13 +189,10 @@ impl Function {
 
     /// Checks that all the blocks of a cooperative launch run at once.
     #[cold]
-    pub(super) fn expect_resident(
-        &self,
-        kernel: &Kernel,
-        launch: &Launch,
-        grid: Dims,
-        block: Dims,
-    ) -> Result<()> {
+    pub(super) fn expect_resident(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
+        let Some((grid, block)) = self.shape(kernel, launch)? else {
+            return Ok(());
+        };
         let limit = self.resident_blocks(kernel, launch, block)?;
         if grid.product() <= limit as u64 {
             return Ok(());

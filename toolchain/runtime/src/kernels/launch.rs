@@ -1,6 +1,7 @@
 //! The shape of a launch.
 
 use std::fmt;
+use std::hint::cold_path;
 
 use cuda_std::launch::Kernel;
 
@@ -105,6 +106,9 @@ impl fmt::Display for Dims {
 pub struct Launch {
     size: Size,
     pub(super) block: Option<Dims>,
+    /// The shape for most kernels. It is worked out where the launch is written, since much of it is
+    /// constant there.
+    usual: Option<(Dims, Dims)>,
     pub(super) shared_bytes: usize,
     pub(super) cluster: Option<usize>,
     pub(super) cooperative: bool,
@@ -123,10 +127,15 @@ impl Launch {
     /// kernel allows.
     #[inline]
     pub fn over(threads: impl Into<Dims>) -> Self {
-        let size = Size::Threads(threads.into());
+        Self::of(Size::Threads(threads.into()))
+    }
+
+    #[inline(always)]
+    fn of(size: Size) -> Self {
         Self {
             size,
             block: None,
+            usual: size.shape(None, USUAL_THREADS),
             shared_bytes: 0,
             cluster: None,
             cooperative: false,
@@ -137,10 +146,7 @@ impl Launch {
     /// A grid of this many blocks, each of this many threads.
     #[inline]
     pub fn new(grid: impl Into<Dims>, block: impl Into<Dims>) -> Self {
-        Self {
-            size: Size::Blocks(grid.into()),
-            ..Self::over(0).block(block)
-        }
+        Self::of(Size::Blocks(grid.into())).block(block)
     }
 
     /// As many blocks as the device runs at once, of the size that keeps the most threads resident,
@@ -149,17 +155,16 @@ impl Launch {
     /// It suits kernels that loop over their work, as those with an `Each` do, and cooperative ones.
     #[inline]
     pub fn by_occupancy() -> Self {
-        Self {
-            size: Size::ByOccupancy,
-            ..Self::over(0)
-        }
+        Self::of(Size::ByOccupancy)
     }
 
     /// Sets the threads in a block.
     #[inline]
     pub fn block(self, threads: impl Into<Dims>) -> Self {
+        let block = Some(threads.into());
         Self {
-            block: Some(threads.into()),
+            block,
+            usual: self.size.shape(block, USUAL_THREADS),
             ..self
         }
     }
@@ -226,17 +231,29 @@ impl Launch {
 
     /// The grid and the block for a kernel that allows `max_threads`, unless no thread runs. A grid
     /// that is left to occupancy counts as one block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&self, max_threads: u64) -> Option<(Dims, Dims)> {
-        let size = match self.size {
+        if max_threads < USUAL_THREADS && self.block.is_none() {
+            cold_path();
+            return self.size.shape(None, max_threads);
+        }
+        self.usual
+    }
+}
+
+impl Size {
+    #[inline(always)]
+    fn shape(self, block: Option<Dims>, max_threads: u64) -> Option<(Dims, Dims)> {
+        let size = match self {
             Size::Threads(size) | Size::Blocks(size) => size,
             Size::ByOccupancy => Dims::from(1),
         };
-        if size.product() == 0 || self.block.is_some_and(|block| block.product() == 0) {
+        if size.product() == 0 || block.is_some_and(|block| block.product() == 0) {
+            cold_path();
             return None;
         }
-        let block = self.block.unwrap_or_else(|| block_over(size, max_threads));
-        let grid = match self.size {
+        let block = block.unwrap_or_else(|| block_over(size, max_threads));
+        let grid = match self {
             Size::Blocks(_) | Size::ByOccupancy => size,
             Size::Threads(Dims { x, y, z }) => Dims {
                 x: blocks_along(x, block.x),
@@ -254,6 +271,7 @@ fn blocks_along(threads: u64, block: u64) -> u64 {
     if block.is_power_of_two() {
         ((threads - 1) >> block.trailing_zeros()) + 1
     } else {
+        cold_path();
         threads.div_ceil(block)
     }
 }

@@ -8,15 +8,14 @@ mod program;
 mod scratch;
 mod variables;
 
-use std::ffi::c_void;
 use std::fmt;
+use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use cuda_std::launch::{Call, Kernel};
 use cust::sys::CUfunction;
-use smallvec::SmallVec;
 
 use self::function::Function;
 pub use self::image::{Code, Entry, Image};
@@ -135,24 +134,14 @@ impl Kernels {
             .accept("a kernel", self.loaded.program.context)?;
         let function = self.function(kernel)?;
         let Some((grid, block)) = function.shape(kernel, launch)? else {
+            cold_path();
             return Ok(());
         };
-        let cooperative = launch.cooperative || call.is_cooperative();
-        let expect_resident = || function.expect_resident(kernel, launch, grid, block);
-        if capture::is_on() {
-            capture::keep(&function.module);
-            if cooperative {
-                expect_resident()?;
-            }
-        }
-
         let narrow = |Dims { x, y, z }| [x as u32, y as u32, z as u32];
         // SAFETY: the call is launched only here.
         unsafe { call.fit(narrow(grid), narrow(block)) };
-        let mut parameters = SmallVec::<*mut c_void, 32>::new();
-        for bytes in call.parameters() {
-            parameters.push(bytes.cast_mut().cast());
-        }
+        let cooperative = launch.cooperative || call.is_cooperative();
+        let parameters = call.parameters().as_ptr().cast_mut().cast();
         let work = Work::Launch {
             function: function.raw,
             geometry: Geometry {
@@ -163,11 +152,40 @@ impl Kernels {
             placement: Placement {
                 cluster: launch.cluster.unwrap_or(1) as u32,
                 cooperative,
-                overlapping: launch.overlapping && !cooperative && function.can_overlap(),
+                overlapping: launch.overlapping & !cooperative & function.can_overlap,
             },
-            parameters: parameters.as_mut_ptr(),
+            parameters,
         };
         // SAFETY: the fingerprint shows that the call holds this function's parameters.
+        unsafe {
+            if cooperative | capture::is_on() | stream.context().simulated {
+                return Self::submit_with_care(stream, function, launch, call, work);
+            }
+            stream.run(work, call.accesses())
+        }
+    }
+
+    /// Submits a launch that may be cooperative, captured or simulated.
+    ///
+    /// # Safety
+    ///
+    /// The work is a launch of the call, which holds the function's parameters.
+    #[cold]
+    unsafe fn submit_with_care(
+        stream: &Stream,
+        function: &Function,
+        launch: &Launch,
+        call: &Call<'_>,
+        work: Work,
+    ) -> Result<()> {
+        let expect_resident = || function.expect_resident(call.kernel(), launch);
+        if capture::is_on() {
+            capture::keep(&function.module);
+            if matches!(work, Work::Launch { placement, .. } if placement.cooperative) {
+                expect_resident()?;
+            }
+        }
+        // SAFETY: the caller's promise.
         let submit = || unsafe { stream.submit(work, call.accesses()) };
         match function.module.watch(submit) {
             Err(error) if error.status() == Some(Status::COOPERATIVE_LAUNCH_TOO_LARGE) => {

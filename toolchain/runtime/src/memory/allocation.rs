@@ -43,8 +43,8 @@ pub(crate) struct Allocation {
     pub(super) home: Stream,
     /// The queue that may use all of the memory without a look at `uses`, or 0.
     ///
-    /// A thread may act on a value that another is replacing. Their uses then do not conflict,
-    /// and the record that covers the first one stays in `uses`.
+    /// A borrow may act on a value that has been replaced since it read it. The uses in between do
+    /// not conflict with the borrow's, so the record that covers it stays in `uses`.
     sole_user: AtomicU64,
     uses: Mutex<Uses<Queue>>,
     /// It was made during a capture, and the graph that initialises it has not been queued.
@@ -149,11 +149,16 @@ impl Allocation {
         }
     }
 
-    /// Orders `stream` after all conflicting work on `region`, and records that it uses it next.
+    /// The value of a region's `ready_on`.
     #[inline]
+    pub(super) fn sole_user(&self) -> u64 {
+        self.sole_user.load(Relaxed)
+    }
+
+    /// Orders `stream` after all conflicting work on `region`, and records that it uses it next.
     pub(crate) fn acquire(stream: &Stream, region: &Region<'_>, writes: bool) -> Result<()> {
         match Self::of(region) {
-            Some(this) if this.sole_user.load(Relaxed) != stream.queue().id && region.bytes > 0 => {
+            Some(this) if region.ready_on != stream.queue().id && region.bytes > 0 => {
                 this.expect_contents()?;
                 this.hand_to(stream, Span::of(region, writes))
             }

@@ -272,6 +272,7 @@ unsafe impl<'a, T: Plain> Memory<'a> for Slice<'a, T> {
             len: self.len,
             bytes: self.bytes(),
             owner: self.allocation,
+            ready_on: self.allocation.sole_user(),
         }
     }
 }

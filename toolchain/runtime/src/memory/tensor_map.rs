@@ -1,32 +1,15 @@
 //! Descriptions of matrices for the tensor memory accelerator of sm_90.
 
-use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::OnceLock;
 
 use cuda_std::launch::{Arg, Call, Memory, MemoryMut, Region};
 use cuda_std::tensor::{self, Element, EncodedMap, Format};
 
-use crate::{Device, Error, Result, driver};
+use crate::context::call_newer;
+use crate::{Device, Error, Result};
 
-const ENCODE: &str = "cuTensorMapEncodeTiled";
-
-type Encode = unsafe extern "C" fn(
-    map: *mut EncodedMap,
-    data_type: u32,
-    rank: u32,
-    address: u64,
-    extents: *const u64,
-    byte_strides: *const u64,
-    box_extents: *const u32,
-    element_strides: *const u32,
-    interleave: u32,
-    swizzle: u32,
-    l2_promotion: u32,
-    fill: u32,
-) -> u32;
-
+const EVERY_ELEMENT: [u32; 3] = [1; 3];
 const NO_INTERLEAVE: u32 = 0;
 const SWIZZLE_128_BYTES: u32 = 3;
 const PROMOTE_128_BYTES: u32 = 2;
@@ -96,24 +79,25 @@ impl<'a, M: Memory<'a, Item: Element>, const LINES: usize> TensorMap<'a, M, LINE
             Format::Bf16 => 9,
             Format::Tf32 => 11,
         };
-        let (encode, mut encoded) = (encoder()?, EncodedMap([0; 16]));
-        // SAFETY: each array has the length that the rank implies, and the map is aligned.
-        device.call(ENCODE, || unsafe {
-            encode(
-                &raw mut encoded,
-                data_type,
-                3,
-                region.address,
-                [length as u64, lines as u64, batches as u64].as_ptr(),
-                [line_bytes as u64, batch_bytes as u64].as_ptr(),
-                [128 / size as u32, LINES as u32, 1].as_ptr(),
-                [1; 3].as_ptr(),
-                NO_INTERLEAVE,
-                SWIZZLE_128_BYTES,
-                PROMOTE_128_BYTES,
-                FILL_WITH_ZEROS,
-            )
-        })?;
+        let box_extents = [128 / size as u32, LINES as u32, 1];
+        let mut encoded = EncodedMap([0; 16]);
+        // SAFETY: each array has the length that the rank of 3 implies, and the map is aligned.
+        unsafe {
+            call_newer! { device.context(), cuTensorMapEncodeTiled(
+                &mut encoded => &mut EncodedMap,
+                data_type => u32,
+                3 => u32,
+                region.address => u64,
+                &[length as u64, lines as u64, batches as u64] => &[u64; 3],
+                &[line_bytes as u64, batch_bytes as u64] => &[u64; 2],
+                &box_extents => &[u32; 3],
+                &EVERY_ELEMENT => &[u32; 3],
+                NO_INTERLEAVE => u32,
+                SWIZZLE_128_BYTES => u32,
+                PROMOTE_128_BYTES => u32,
+                FILL_WITH_ZEROS => u32,
+            ) }
+        }?;
         Ok(Self {
             encoded,
             region,
@@ -122,21 +106,13 @@ impl<'a, M: Memory<'a, Item: Element>, const LINES: usize> TensorMap<'a, M, LINE
     }
 }
 
-fn encoder() -> Result<Encode> {
-    static ENCODER: OnceLock<Result<Encode>> = OnceLock::new();
-    // SAFETY: the driver's function has this signature.
-    let typed = |address| unsafe { std::mem::transmute::<*const c_void, Encode>(address) };
-    let found = ENCODER.get_or_init(|| driver::function(ENCODE).map(typed));
-    found.clone()
-}
-
 macro_rules! argument {
     ($parameter:ident, $memory:ident, writes: $writes:literal) => {
         // SAFETY: the map has this element and box, and covers only the borrowed memory.
         unsafe impl<'a, T, M: $memory<'a, Item = T>, const LINES: usize>
             Arg<'a, fn(tensor::$parameter<T, LINES>)> for TensorMap<'a, M, LINES>
         {
-            #[inline]
+            #[inline(always)]
             unsafe fn pass(self, call: &mut Call<'a>) {
                 // SAFETY: the caller's promise.
                 unsafe { call.push(self.encoded) };

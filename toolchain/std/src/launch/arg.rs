@@ -18,6 +18,8 @@ pub struct Region<'a> {
     pub bytes: usize,
     /// The runtime's record of the allocation.
     pub owner: &'a dyn Any,
+    /// The runtime's number for a stream that can use the elements without waiting, or 0.
+    pub ready_on: u64,
 }
 
 /// A borrow of device memory, such as `&Buffer<T>`.

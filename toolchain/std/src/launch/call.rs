@@ -2,11 +2,11 @@
 
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU32;
-
-use smallvec::SmallVec;
+use core::{fmt, mem, ptr, slice};
 
 use super::Region;
 use super::cover::Cover;
+use super::list::List;
 use crate::abi::COVERED;
 
 /// What the host knows of one kernel. `#[kernel]` makes a static of this type.
@@ -52,12 +52,14 @@ pub struct Access<'a> {
 pub struct Call<'a> {
     kernel: &'static Kernel,
     /// Each parameter starts a new word, so that appending a number or a pointer is one store.
-    words: SmallVec<MaybeUninit<u64>, 24>,
-    starts: SmallVec<u32, 16>,
-    accesses: SmallVec<Access<'a>, 6>,
+    words: List<MaybeUninit<u64>, 24>,
+    /// Where each parameter would be if the words began at the address `origin`.
+    parameters: List<*const u8, 16>,
+    origin: usize,
+    accesses: List<Access<'a>, 6>,
     cooperative: bool,
     /// Each output that is shared out, with the place of its flags among the words, in `u32`s.
-    outputs: SmallVec<(Cover, u32), 4>,
+    outputs: List<(Cover, u32), 4>,
 }
 
 impl<'a> Call<'a> {
@@ -71,11 +73,12 @@ impl<'a> Call<'a> {
     pub unsafe fn new(kernel: &'static Kernel) -> Self {
         Self {
             kernel,
-            words: SmallVec::new(),
-            starts: SmallVec::new(),
-            accesses: SmallVec::new(),
+            words: List::new(),
+            parameters: List::new(),
+            origin: 0,
+            accesses: List::new(),
             cooperative: false,
-            outputs: SmallVec::new(),
+            outputs: List::new(),
         }
     }
 
@@ -89,19 +92,14 @@ impl<'a> Call<'a> {
         if size_of::<T>() == 0 {
             return;
         }
-        let start = self.words.len();
-        self.starts.push(start as u32);
-        for _ in 0..size_of::<T>().div_ceil(size_of::<u64>()) {
-            self.words.push(MaybeUninit::uninit());
-        }
-        // SAFETY: the new words have room for the value.
-        unsafe {
-            self.words
-                .as_mut_ptr()
-                .add(start)
-                .cast::<T>()
-                .write_unaligned(value)
-        }
+        #[repr(C, align(8))]
+        struct Padded<T>(T);
+        let (value, count) = (Padded(value), size_of::<T>().div_ceil(size_of::<u64>()));
+        let address = self.origin + self.words.len() * size_of::<u64>();
+        self.parameters.push(ptr::without_provenance(address));
+        // SAFETY: the padded value fills at least so many words, and any bytes make such a word.
+        self.words
+            .extend(unsafe { slice::from_raw_parts((&raw const value).cast(), count) });
     }
 
     /// Appends a pointer and a length, as a slice is passed.
@@ -145,6 +143,19 @@ impl<'a> Call<'a> {
             .push((cover, 2 * self.words.len() as u32 - back));
     }
 
+    /// Panics over an argument.
+    ///
+    /// It frees the call's memory first, since a launcher never drops a call that it is filling.
+    /// A call that could be dropped there would be built aside and then copied, at twice the cost.
+    #[inline(always)]
+    pub(super) fn refuse(&mut self, why: fmt::Arguments<'_>) -> ! {
+        self.words.clear();
+        self.parameters.clear();
+        self.accesses.clear();
+        self.outputs.clear();
+        panic!("{why}")
+    }
+
     /// Lets the kernel skip its loops over outputs, if this grid and block have a thread for each
     /// element.
     ///
@@ -158,7 +169,7 @@ impl<'a> Call<'a> {
             .iter()
             .all(|(cover, _)| cover.is_met(grid, block))
         {
-            for &(_, at) in &self.outputs {
+            for &(_, at) in self.outputs.iter() {
                 // SAFETY: the output's flags were written there.
                 unsafe { *self.words.as_mut_ptr().cast::<u32>().add(at as usize) |= COVERED };
             }
@@ -171,13 +182,15 @@ impl<'a> Call<'a> {
         self.kernel
     }
 
-    /// The address of each PTX parameter's bytes, in order.
+    /// The address of each PTX parameter's bytes, in order, as `cuLaunchKernel` takes them.
     #[inline]
-    pub fn parameters(&self) -> impl ExactSizeIterator<Item = *const u8> {
-        let words = self.words.as_ptr();
-        self.starts
-            .iter()
-            .map(move |&at| words.wrapping_add(at as usize).cast())
+    pub fn parameters(&mut self) -> &[*const u8] {
+        let words = self.words.as_ptr().cast::<u8>();
+        let origin = mem::replace(&mut self.origin, words.addr());
+        for parameter in self.parameters.iter_mut() {
+            *parameter = words.wrapping_add(parameter.addr() - origin);
+        }
+        &self.parameters
     }
 
     /// The memory that the kernel uses.

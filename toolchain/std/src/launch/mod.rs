@@ -7,6 +7,7 @@
 mod arg;
 mod call;
 mod cover;
+mod list;
 mod views;
 
 pub use arg::{Arg, Memory, MemoryMut, Region};

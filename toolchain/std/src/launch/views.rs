@@ -1,7 +1,7 @@
 //! The host values that stand for outputs and matrices.
 
 use super::cover::Cover;
-use super::{Arg, Call, Memory, MemoryMut, Region};
+use super::{Arg, Call, Memory, MemoryMut};
 use crate::collective::{Relay, RelayWord};
 use crate::matrix::MAX_EXTENT;
 use crate::{Cells, Each, Each2d, Matrix, PerBlock, Tiles};
@@ -17,7 +17,9 @@ macro_rules! slice_output {
                 unsafe { call.push_slice(region, true) };
                 $(
                     // Only elements without a size can be so many, and the top bit is a flag.
-                    assert!(region.len <= isize::MAX as usize, "an output has under 2^63 elements");
+                    if region.len > isize::MAX as usize {
+                        call.refuse(format_args!("an output has under 2^63 elements"));
+                    }
                     call.share_out(Cover::$cover(region.len as u64), 1);
                 )?
             }
@@ -32,7 +34,7 @@ slice_output!(Cells<T>);
 // SAFETY: a relay is a slice of atomics that are laid out as the words, and the launch has the buffer
 // to itself.
 unsafe impl<'a, M: MemoryMut<'a, Item = RelayWord>> Arg<'a, fn(Relay)> for M {
-    #[inline]
+    #[inline(always)]
     unsafe fn pass(self, call: &mut Call<'a>) {
         // SAFETY: the caller's promise.
         unsafe { call.push_slice(self.region(), true) }
@@ -48,7 +50,7 @@ macro_rules! matrix {
             #[inline(always)]
             unsafe fn pass(self, call: &mut Call<'a>) {
                 let (region, tile): (_, Option<[u32; 2]>) = (self.0.region(), $tile);
-                let [rows, columns] = extents(call, &region, self.1);
+                let [rows, columns] = extents(call, region.len, self.1);
                 // SAFETY: the caller's promise.
                 unsafe {
                     call.push(region.address);
@@ -69,16 +71,18 @@ matrix!(Each2d<T>, [], MemoryMut, tile: Some([1, 1]));
 matrix!(Tiles<T, R, C>, [R, C], MemoryMut, tile: Some([C as u32, R as u32]));
 
 /// The sides of a matrix, checked against its buffer.
-#[inline]
-fn extents(call: &Call<'_>, region: &Region<'_>, [rows, columns]: [usize; 2]) -> [u32; 2] {
-    let (kernel, len) = (call.kernel().name, region.len);
-    assert!(
-        rows.max(columns) <= MAX_EXTENT as usize,
-        "`{kernel}` was given a {rows} × {columns} matrix, but a side is at most {MAX_EXTENT}"
-    );
-    assert!(
-        rows * columns == len,
-        "`{kernel}` was given {len} elements as a {rows} × {columns} matrix"
-    );
+#[inline(always)]
+fn extents(call: &mut Call<'_>, len: usize, [rows, columns]: [usize; 2]) -> [u32; 2] {
+    let kernel = call.kernel().name;
+    if rows.max(columns) > MAX_EXTENT as usize {
+        call.refuse(format_args!(
+            "`{kernel}` was given a {rows} × {columns} matrix, but a side is at most {MAX_EXTENT}"
+        ));
+    }
+    if rows * columns != len {
+        call.refuse(format_args!(
+            "`{kernel}` was given {len} elements as a {rows} × {columns} matrix"
+        ));
+    }
     [rows as u32, columns as u32]
 }
