@@ -3,6 +3,8 @@
 //! The figures were fitted to the times of the plans of some 2,000 products on an H200, from a cold
 //! cache. They are used on other cards too. A wrong figure costs speed, never accuracy.
 
+use gpu::matmul::Schedule;
+
 use super::operand::Lines;
 use super::plan::{MAX_CACHED_BYTES, Task};
 use super::{Kernel, Plan, Problem};
@@ -44,7 +46,8 @@ impl Task {
     }
 
     fn cost_on_tensor_cores(&self, plan: Plan, memory: f64) -> f64 {
-        let (times, schedule) = (self.times(plan), self.schedule(plan));
+        let schedule = &self.schedule(plan);
+        let times = self.times(plan.kernel, schedule);
         let ([rows, columns], blocks_each) = (self.filled(plan.kernel), plan.kernel.blocks());
         let (workers, area) = (self.workers(plan.kernel) as u32, rows * columns / 16384.0);
         let wave = |jobs: u32, steps: u32, end: f64| {
@@ -78,22 +81,25 @@ impl Task {
             1 => 0.0,
             count => 1.67 + 0.0103 * count as f64 + 2.05e-6 * partial_sums,
         };
-        times.start + packing + overlapped(busy, memory + self.rereading(plan)) + adding
+        let reading = memory + self.rereading(plan.kernel, schedule);
+        times.start + packing + overlapped(busy, reading) + adding
     }
 
-    fn times(&self, plan: Plan) -> Times {
-        match plan.kernel {
-            Kernel::Hopper { rows, columns, .. } => self.hopper_times(plan, [rows, columns]),
+    fn times(&self, kernel: Kernel, schedule: &Schedule) -> Times {
+        match kernel {
+            Kernel::Hopper { rows, columns, .. } => {
+                self.hopper_times(kernel, [rows, columns], self.maps_c(schedule))
+            }
             Kernel::Split {
                 columns,
                 swapped,
                 packed,
-            } => self.split_times(plan.kernel, columns, swapped, packed),
-            kernel => self.ampere_times(kernel),
+            } => self.split_times(kernel, columns, swapped, packed),
+            _ => self.ampere_times(kernel),
         }
     }
 
-    fn hopper_times(&self, plan: Plan, tile: [usize; 2]) -> Times {
+    fn hopper_times(&self, kernel: Kernel, tile: [usize; 2], maps_c: bool) -> Times {
         let (start, step, end) = match tile {
             [_, 256] => (6.4, 0.62, 0.0),
             [192, _] => (6.3, 0.68, 0.27),
@@ -104,7 +110,7 @@ impl Task {
             _ => (5.6, 0.108, 0.0),
         };
         // The blocks at C's edges fill the rest of their tiles with zeros, which is slower than loading.
-        let (Problem { m, n, .. }, [down, across]) = (self.problem, plan.kernel.cluster());
+        let (Problem { m, n, .. }, [down, across]) = (self.problem, kernel.cluster());
         let [rows, columns] =
             [(m, tile[0], down), (n, tile[1], across)].map(|(extent, side, blocks)| {
                 side.min(extent.next_multiple_of(side * blocks) - extent)
@@ -116,21 +122,21 @@ impl Task {
         Times {
             start,
             step: overlapped(step * (1.0 + idle), 0.00232 * zeros),
-            loads: self.tile_loads(plan.kernel),
-            end: end + if self.maps_c(plan) { 0.553 } else { unmapped },
+            loads: self.tile_loads(kernel),
+            end: end + if maps_c { 0.553 } else { unmapped },
         }
     }
 
     /// The time for loading parts of a large operand again, where the jobs that need them drift apart.
-    fn rereading(&self, plan: Plan) -> f64 {
-        let Kernel::Hopper { .. } = plan.kernel else {
+    fn rereading(&self, kernel: Kernel, schedule: &Schedule) -> f64 {
+        let Kernel::Hopper { .. } = kernel else {
             return 0.0;
         };
         let again = |(bytes, readers): (f64, usize)| match bytes > MAX_CACHED_BYTES {
             true => 0.821 * bytes * (1.0 - 1.0 / readers as f64),
             false => 0.0,
         };
-        self.reads(plan).map(again).iter().sum::<f64>() / MEMORY_RATE
+        self.reads(schedule).map(again).iter().sum::<f64>() / MEMORY_RATE
     }
 
     fn split_times(&self, kernel: Kernel, columns: usize, swapped: bool, packed: bool) -> Times {

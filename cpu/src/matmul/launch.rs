@@ -4,7 +4,7 @@ use std::array;
 
 use cuda_std::launch::Call;
 use gpu::matmul::pack::Packing;
-use gpu::matmul::{Access, InPlace, ampere, hopper, partials, split, tiny};
+use gpu::matmul::{Access, InPlace, Schedule, ampere, hopper, partials, split, tiny};
 use warpsmith::{Kernels, Launch, Slice, SliceMut, TensorMap};
 
 use super::operand::Lines;
@@ -17,6 +17,7 @@ pub struct Order<'a, T> {
     pub(super) kernels: &'a Kernels,
     pub(super) task: &'a Task,
     pub(super) plan: Plan,
+    pub(super) schedule: Schedule,
     pub(super) a: Slice<'a, T>,
     pub(super) b: Slice<'a, T>,
     pub(super) c: SliceMut<'a, T>,
@@ -72,6 +73,7 @@ impl<T: Element> Order<'_, T> {
             a,
             b,
             c,
+            ..
         } = self;
         // SAFETY: the order is sound.
         unsafe {
@@ -94,12 +96,12 @@ impl<T: Element> Order<'_, T> {
         let Some([rows, columns, _]) = self.task.tile(self.plan.kernel) else {
             return 0;
         };
-        self.task.schedule(self.plan).sliced as usize * self.plan.slices * rows * columns
+        self.schedule.sliced as usize * self.plan.slices * rows * columns
     }
 
     /// The clusters of a kernel that stays until all jobs are done.
     fn workers(&self) -> usize {
-        let jobs = self.task.schedule(self.plan).jobs() as usize;
+        let jobs = self.schedule.jobs() as usize;
         jobs.min(self.task.workers(self.plan.kernel))
     }
 
@@ -108,7 +110,7 @@ impl<T: Element> Order<'_, T> {
         let [a, b] = [a, b].map(|operand| operand.access.unwrap_or_default());
         InPlace {
             problem,
-            schedule: self.task.schedule(self.plan),
+            schedule: self.schedule,
             a,
             b,
         }
@@ -130,7 +132,7 @@ impl<T: Packed> Order<'_, T> {
         };
         // A warp has eight loads in flight.
         let team = (slices.div_ceil(8).next_power_of_two() as u32).min(partials::WARPS);
-        let (schedule, tile) = (self.task.schedule(self.plan), tile.map(|side| side as u32));
+        let (schedule, tile) = (self.schedule, tile.map(|side| side as u32));
         let warps = self.partials_len() / slices / partials::BLOCK * team as usize;
         let launch = Launch::over(32 * warps).block(32 * partials::WARPS);
         let work = partials::Work {
@@ -194,13 +196,13 @@ impl<T: Packed> Order<'_, T> {
             [[rows, columns], self.plan.kernel.cluster()].map(|pair| pair.map(|it| it as u32));
         let work = hopper::Work {
             problem: task.problem,
-            schedule: task.schedule(self.plan),
+            schedule: self.schedule,
             a_by_rows: a.along_k,
             b_by_columns: b.along_k,
             sites: array::from_fn(|rank| hopper::Site::new(tile, cluster, rank as u32)),
-            streamed: (task.reads(self.plan))
+            streamed: (task.reads(&self.schedule))
                 .map(|(bytes, jobs)| jobs == 1 && bytes > MAX_CACHED_BYTES),
-            mapped: task.maps_c(self.plan),
+            mapped: task.maps_c(&self.schedule),
         };
         let blocks = self.workers() * self.plan.kernel.blocks();
         let launch =

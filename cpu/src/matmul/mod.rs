@@ -149,6 +149,7 @@ impl<'a, T: Element> Matmul<'a, T> {
                 kernels,
                 task,
                 plan,
+                schedule: task.schedule(plan),
                 a,
                 b,
                 c,

@@ -361,27 +361,25 @@ impl Task {
         a.packed_len.saturating_add(b.packed_len)
     }
 
-    /// Whether the sums of a plan's whole tiles go straight to C through a tensor map.
-    pub(super) fn maps_c(&self, plan: Plan) -> bool {
-        self.size == 2
-            && self.c.is_wide(8)
-            && self.schedule(plan).whole > 0
-            && self.problem.beta == 0.0
+    /// Whether the sums of a schedule's whole tiles go straight to C through a tensor map.
+    pub(super) fn maps_c(&self, schedule: &Schedule) -> bool {
+        self.size == 2 && self.c.is_wide(8) && schedule.whole > 0 && self.problem.beta == 0.0
     }
 
-    /// For A and for B, its bytes, and how many of a plan's jobs read each.
-    pub(super) fn reads(&self, plan: Plan) -> [(f64, usize); 2] {
-        let Schedule { rows, columns, .. } = self.schedule(plan);
-        [(self.a, columns), (self.b, rows)].map(|(operand, tiles)| {
+    /// For A and for B, its bytes, and how many of a schedule's jobs read each.
+    pub(super) fn reads(&self, schedule: &Schedule) -> [(f64, usize); 2] {
+        [(self.a, schedule.columns), (self.b, schedule.rows)].map(|(operand, tiles)| {
             let products = self.problem.batch / operand.matrices();
             (operand.len() * self.size as f64, products * tiles as usize)
         })
     }
 
-    /// The jobs of a tensor-core plan, as its kernel sees them.
+    /// The jobs of a tensor-core plan, as its kernel sees them. Other plans have none.
     pub(super) fn schedule(&self, Plan { kernel, slices }: Plan) -> Schedule {
         let Problem { m, n, k, .. } = self.problem;
-        let [rows, columns, depth] = self.tile(kernel).unwrap_or([1; 3]);
+        let Some([rows, columns, depth]) = self.tile(kernel) else {
+            return Schedule::new([0; 3], 1, 0, [0, 1]);
+        };
         let ([m, rows], [n, columns]) = match kernel {
             Kernel::Split { swapped: true, .. } => ([n, columns], [m, rows]),
             _ => ([m, rows], [n, columns]),
