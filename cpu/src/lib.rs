@@ -6,10 +6,12 @@ pub mod data;
 pub mod ladder;
 pub mod matmul;
 pub mod primitives;
+mod vector_add;
 
 pub use bias_gelu::bias_gelu;
 pub use matmul::matmul;
-use warpsmith::{Device, Image, Kernels, Launch, Slice, SliceMut};
+pub use vector_add::vector_add;
+use warpsmith::{Device, Image, Kernels};
 
 /// The result of a host function.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -52,19 +54,6 @@ pub static IMAGE: Image = warpsmith::include_kernels!("gpu");
 /// Loads the kernels of `gpu`.
 pub fn load(device: &Device) -> warpsmith::Result<Kernels> {
     device.load(IMAGE)
-}
-
-/// Queues `sum[i] = a[i] + b[i]`.
-pub fn vector_add<'a>(
-    kernels: &Kernels,
-    a: impl Into<Slice<'a, f32>>,
-    b: impl Into<Slice<'a, f32>>,
-    sum: impl Into<SliceMut<'a, f32>>,
-) -> Result<()> {
-    let (a, b, sum) = (a.into(), b.into(), sum.into());
-    expect_len("b", b.len(), &[a.len()])?;
-    expect_len("sum", sum.len(), &[a.len()])?;
-    Ok(kernels.launch(Launch::over(a.len()), gpu::vector_add(a, b, sum))?)
 }
 
 /// Checks that a side of a matrix is no longer than `limit`.

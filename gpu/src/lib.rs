@@ -15,7 +15,7 @@ mod vector_add;
 pub use count_bytes::count_bytes;
 pub use row_sums::{ROW_SUMS_THREADS, row_sums};
 pub use stencil::stencil;
-pub use vector_add::vector_add;
+pub use vector_add::{vector_add, vector_add_wide};
 
 /// The quotient and the remainder, with no panic. A small number skips the slow division.
 #[inline(always)]

@@ -229,3 +229,30 @@ fn streams_do_not_disturb_each_other() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn vectors_are_added_at_any_alignment() -> Result<()> {
+    let kernels = open()?;
+    let long = (1 << 20) + 2;
+    for (len, starts) in [
+        (0, [1; 3]),
+        (9, [3; 3]),
+        (long, [0; 3]),
+        (long, [3, 7, 3]),
+        (long, [0, 1, 0]),
+    ] {
+        let (a, b) = (cpu::data::normal(1, len), cpu::data::normal(2, len));
+        let [left, right, mut sum] = [
+            Placed::at(&kernels, starts[0], &a)?,
+            Placed::at(&kernels, starts[1], &b)?,
+            Placed::at(&kernels, starts[2], &vec![f32::NAN; len])?,
+        ];
+        cpu::vector_add(&kernels, left.get(), right.get(), sum.get_mut())?;
+        let expected = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a + b));
+        assert!(
+            bits(&sum.read()?) == bits(&expected),
+            "{len} from {starts:?}"
+        );
+    }
+    Ok(())
+}

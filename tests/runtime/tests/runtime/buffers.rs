@@ -49,6 +49,24 @@ fn one_half_of_a_buffer_can_feed_the_other() -> Result<()> {
 }
 
 #[test]
+fn any_slice_splits_at_its_16_byte_boundaries() -> Result<()> {
+    let buffer = Device::open()?.upload(&count(14))?;
+    for (start, end) in (0..5).flat_map(|start| (start..=14).map(move |end| (start, end))) {
+        let (head, middle, tail) = buffer.slice(start..end).as_wide::<4>();
+        assert_eq!(middle.address() % 16, 0);
+        assert!(head.len() < 4 && tail.len() < 4);
+        let wide = middle
+            .to_vec()?
+            .into_iter()
+            .flat_map(|wide| wide.0)
+            .collect();
+        let parts = [head.to_vec()?, wide, tail.to_vec()?];
+        assert_eq!(parts.concat(), count(14)[start..end]);
+    }
+    Ok(())
+}
+
+#[test]
 #[should_panic = "range end index 5 out of range for slice of length 4"]
 fn a_slice_cannot_leave_its_buffer() {
     Device::open().unwrap().zeroed::<u8>(4).unwrap().slice(1..5);

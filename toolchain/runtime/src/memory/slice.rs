@@ -6,6 +6,7 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use cuda_std::Wide;
 use cuda_std::launch::{Access, Memory, MemoryMut, Region};
 
 use super::Allocation;
@@ -69,6 +70,29 @@ impl<'a, T: Plain> Slice<'a, T> {
             len,
             ..self
         }
+    }
+
+    /// Splits into the elements before the first 16-byte boundary, as many [`Wide`]s as follow, and
+    /// the rest. A buffer starts on such a boundary.
+    pub fn as_wide<const N: usize>(self) -> (Self, Slice<'a, Wide<T, N>>, Self) {
+        const { assert!(size_of::<[T; N]>() == 16, "the elements must fill 16 bytes") };
+        let address = self.address.next_multiple_of(16);
+        let head = match (address - self.address) as usize {
+            gap if gap.is_multiple_of(size_of::<T>()) => self.len.min(gap / size_of::<T>()),
+            _ => self.len,
+        };
+        let middle = Slice {
+            allocation: self.allocation,
+            stream: self.stream,
+            address,
+            len: (self.len - head) / N,
+            elements: PhantomData,
+        };
+        (
+            self.slice(..head),
+            middle,
+            self.slice(head + N * middle.len..),
+        )
     }
 
     /// The same elements, with copies queued on `stream` instead of the buffer's own.
@@ -168,6 +192,16 @@ impl<'a, T: Plain> SliceMut<'a, T> {
         (
             Self::exclusive(self.0.slice(..mid)),
             Self::exclusive(self.0.slice(mid..)),
+        )
+    }
+
+    /// Splits as [`Slice::as_wide`] does.
+    pub fn as_wide<const N: usize>(self) -> (Self, SliceMut<'a, Wide<T, N>>, Self) {
+        let (head, middle, tail) = self.0.as_wide();
+        (
+            Self::exclusive(head),
+            SliceMut::exclusive(middle),
+            Self::exclusive(tail),
         )
     }
 
