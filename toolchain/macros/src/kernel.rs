@@ -103,6 +103,7 @@ pub fn expand(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
         #(#docs)*
         #[allow(clippy::too_many_arguments, dead_code)]
         #[inline]
+        #[track_caller]
         #vis #unsafety fn #name<'launch>(#(#arguments),*) -> ::cuda_std::launch::Call<'launch> {
             // The kernel itself is compiled here too, for the sake of editors and lints.
             // In a scope of its own, it does not hide a parameter of the same name.
@@ -199,9 +200,9 @@ fn body(signature: &Signature, parameters: &[Parameter], entry: &str) -> TokenSt
     }
 }
 
-/// Statements that pack the arguments into a `Call`. `Call::refuse` says why it is not dropped.
+/// Statements that pack the arguments into a `Call`.
 fn launcher(parameters: &[Parameter], entry: &str) -> TokenStream {
-    let call = Ident::new("call", Span::mixed_site());
+    let [call, misfit] = ["call", "misfit"].map(|name| Ident::new(name, Span::mixed_site()));
     let names = parameters.iter().map(|it| &it.name);
     quote! {
         static __KERNEL: ::cuda_std::launch::Kernel = ::cuda_std::launch::Kernel {
@@ -215,9 +216,11 @@ fn launcher(parameters: &[Parameter], entry: &str) -> TokenStream {
         // unsafe too.
         #[allow(unused_mut)]
         unsafe {
-            let mut #call = ::core::mem::ManuallyDrop::new(::cuda_std::launch::Call::new(&__KERNEL));
-            #(::cuda_std::launch::Arg::pass(#names, &mut #call);)*
-            ::core::mem::ManuallyDrop::into_inner(#call)
+            let mut #call = ::cuda_std::launch::Call::new(&__KERNEL);
+            #(if let ::core::result::Result::Err(#misfit) = ::cuda_std::launch::Arg::pass(#names, &mut #call) {
+                #call.refuse(#misfit)
+            })*
+            #call
         }
     }
 }

@@ -99,7 +99,33 @@ impl Device {
         Kernels::load(self, image)
     }
 
-    /// Loads PTX text. Launch its entries with [`Kernel::named`](cuda_std::launch::Kernel::named).
+    /// Loads PTX text. A call of one of its entries is put together by hand:
+    ///
+    /// ```
+    /// use cuda_std::launch::{Call, Kernel, Memory};
+    /// use warpsmith::{Device, Launch};
+    ///
+    /// const PTX: &str = ".version 7.0 .target sm_75 .address_size 64
+    ///     .visible .entry answer(.param .u64 output) {
+    ///         .reg .u64 %at;
+    ///         ld.param.u64 %at, [output];
+    ///         st.u32 [%at], 42;
+    ///         ret;
+    ///     }";
+    /// static ANSWER: Kernel = Kernel::named("answer");
+    ///
+    /// let device = Device::open()?;
+    /// let mut output = device.zeroed::<u32>(1)?;
+    /// // SAFETY: the entry takes one pointer, and writes one word there.
+    /// unsafe {
+    ///     let (mut call, region) = (Call::new(&ANSWER), (&mut output).region());
+    ///     call.push(region.address);
+    ///     call.touch(region, true);
+    ///     device.load_ptx(PTX)?.launch(Launch::new(1, 1), call)?;
+    /// }
+    /// assert_eq!(output.to_vec()?, [42]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
     ///
     /// # Safety
     ///

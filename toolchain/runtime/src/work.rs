@@ -57,7 +57,10 @@ impl Stream {
     #[inline(always)]
     pub(crate) unsafe fn run(&self, work: Work, accesses: &[Access<'_>]) -> Result<()> {
         let id = self.queue().id;
-        if accesses.iter().any(|access| access.region.ready_on != id) {
+        if accesses
+            .iter()
+            .any(|access| access.region.sole_user.get() != id)
+        {
             self.acquire(accesses)?;
         }
         let (context, stream) = (self.context(), self.raw());

@@ -33,8 +33,9 @@ pub struct Cooperative;
 // SAFETY: a `Grid` has no bytes, and the launch will be cooperative.
 unsafe impl<'a> crate::launch::Arg<'a, fn(Grid)> for Cooperative {
     #[inline]
-    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) {
+    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) -> Result<(), crate::launch::Misfit> {
         call.make_cooperative();
+        Ok(())
     }
 }
 

@@ -40,8 +40,9 @@ unsafe impl<T: crate::Plain> Parameter for GridConstant<'_, T> {
 // SAFETY: the parameter is the bytes of a `T`, which mean the same on the device.
 unsafe impl<'a, T: crate::Plain> crate::launch::Arg<'a, fn(GridConstant<T>)> for T {
     #[inline]
-    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) {
+    unsafe fn pass(self, call: &mut crate::launch::Call<'a>) -> Result<(), crate::launch::Misfit> {
         // SAFETY: the caller's promise.
-        unsafe { call.push(self) }
+        unsafe { call.push(self) };
+        Ok(())
     }
 }

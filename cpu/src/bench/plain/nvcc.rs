@@ -32,7 +32,7 @@ macro_rules! cuda {
         use cuda_std::launch::{Arg, Call, Kernel};
         static KERNEL: Kernel = Kernel::named(stringify!($name));
         let mut call = Call::new(&KERNEL);
-        $(Arg::<fn($ty)>::pass($argument, &mut call);)*
+        $(Arg::<fn($ty)>::pass($argument, &mut call).expect("a number or a pointer always fits");)*
         call
     }};
 }

@@ -41,7 +41,7 @@ fn hand_written_ptx_runs() -> Result<()> {
     // SAFETY: the entry takes one pointer, and writes one word there.
     let call = unsafe {
         let mut call = Call::new(&KERNEL);
-        Arg::<fn(*mut u32)>::pass(&mut output, &mut call);
+        Arg::<fn(*mut u32)>::pass(&mut output, &mut call).unwrap();
         call
     };
     kernels.launch(Launch::new(1, 1), call)?;

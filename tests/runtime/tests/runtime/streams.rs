@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use cuda_std::launch::Memory;
 use runtime_kernels::{saxpy, slow_copy};
 use warpsmith::testing::isolated;
 use warpsmith::{Buffer, Kernels, Launch, Result, SliceMut};
@@ -46,6 +47,16 @@ fn a_call_keeps_its_order_when_its_input_is_used_before_its_launch() -> Result<(
     kernels.launch(Launch::over(LEN), call)?;
     input.as_mut_slice().on(&other).zero()?;
     assert_eq!([output.to_vec()?, copy.to_vec()?], [count(LEN), count(LEN)]);
+    Ok(())
+}
+
+#[test]
+fn a_region_knows_who_has_used_it_since_it_was_taken() -> Result<()> {
+    let (other, input, mut output) = two_streams()?;
+    let region = (&input).region();
+    assert_ne!(region.sole_user.get(), 0);
+    copy_slowly(&other, &input, &mut output)?;
+    assert_eq!(region.sole_user.get(), 0);
     Ok(())
 }
 

@@ -107,6 +107,23 @@ fn a_matrix_must_fill_its_buffer() {
 }
 
 #[test]
+fn a_misfit_is_blamed_on_the_callers_line() {
+    // The hook would also see the panics of other tests.
+    warpsmith::testing::in_child(&[], || {
+        let (sender, places) = std::sync::mpsc::channel();
+        let mut output = open().unwrap().0.zeroed(6).unwrap();
+        std::panic::set_hook(Box::new(move |panic| {
+            _ = sender.send(panic.location().map(|at| (at.file().to_owned(), at.line())));
+        }));
+        let line = line!() + 1;
+        let misfit = || drop(mark_each_2d((&mut output, [2, 4])));
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(misfit));
+        drop(std::panic::take_hook());
+        assert_eq!(places.try_recv(), Ok(Some((file!().into(), line))));
+    });
+}
+
+#[test]
 #[should_panic = "a side is at most 2147483647"]
 fn a_matrix_whose_size_would_wrap_is_refused() {
     let (device, _) = open().unwrap();

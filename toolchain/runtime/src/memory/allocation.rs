@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use cuda_std::launch::Region;
+use cuda_std::launch::{Region, SoleUser};
 use cust::sys::{self, CUmemAttach_flags};
 use parking_lot::Mutex;
 
@@ -43,8 +43,8 @@ pub(crate) struct Allocation {
     pub(super) home: Stream,
     /// The queue that may use all of the memory without a look at `uses`, or 0.
     ///
-    /// A borrow may act on a value that has been replaced since it read it. The uses in between do
-    /// not conflict with the borrow's, so the record that covers it stays in `uses`.
+    /// A thread may act on a value that another is replacing. Their uses then do not conflict,
+    /// and the record that covers the first one stays in `uses`.
     sole_user: AtomicU64,
     uses: Mutex<Uses<Queue>>,
     /// It was made during a capture, and the graph that initialises it has not been queued.
@@ -149,16 +149,15 @@ impl Allocation {
         }
     }
 
-    /// The value of a region's `ready_on`.
     #[inline]
-    pub(super) fn sole_user(&self) -> u64 {
-        self.sole_user.load(Relaxed)
+    pub(super) fn sole_user(&self) -> SoleUser<'_> {
+        SoleUser::new(&self.sole_user)
     }
 
     /// Orders `stream` after all conflicting work on `region`, and records that it uses it next.
     pub(crate) fn acquire(stream: &Stream, region: &Region<'_>, writes: bool) -> Result<()> {
         match Self::of(region) {
-            Some(this) if region.ready_on != stream.queue().id && region.bytes > 0 => {
+            Some(this) if this.sole_user().get() != stream.queue().id && region.bytes > 0 => {
                 this.expect_contents()?;
                 this.hand_to(stream, Span::of(region, writes))
             }

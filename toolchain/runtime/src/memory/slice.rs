@@ -72,8 +72,8 @@ impl<'a, T: Plain> Slice<'a, T> {
         }
     }
 
-    /// Splits into the elements before the first 16-byte boundary, as many [`Wide`]s as follow, and
-    /// the rest. A buffer starts on such a boundary.
+    /// Splits into the elements before the first that is aligned to 16 bytes, as many [`Wide`]s as
+    /// follow, and the rest. Memory that this crate allocates starts so aligned.
     pub fn as_wide<const N: usize>(self) -> (Self, Slice<'a, Wide<T, N>>, Self) {
         const { assert!(size_of::<[T; N]>() == 16, "the elements must fill 16 bytes") };
         let address = self.address.next_multiple_of(16);
@@ -306,7 +306,7 @@ unsafe impl<'a, T: Plain> Memory<'a> for Slice<'a, T> {
             len: self.len,
             bytes: self.bytes(),
             owner: self.allocation,
-            ready_on: self.allocation.sole_user(),
+            sole_user: self.allocation.sole_user(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use cuda_std::launch::{Arg, Call, Memory, MemoryMut, Region};
+use cuda_std::launch::{Arg, Call, Memory, MemoryMut, Misfit, Region};
 use cuda_std::tensor::{self, Element, EncodedMap, Format};
 
 use crate::context::call_newer;
@@ -113,10 +113,11 @@ macro_rules! argument {
             Arg<'a, fn(tensor::$parameter<T, LINES>)> for TensorMap<'a, M, LINES>
         {
             #[inline(always)]
-            unsafe fn pass(self, call: &mut Call<'a>) {
+            unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
                 // SAFETY: the caller's promise.
                 unsafe { call.push(self.encoded) };
                 call.touch(self.region, $writes);
+                Ok(())
             }
         }
     };

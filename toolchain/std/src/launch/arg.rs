@@ -3,7 +3,7 @@
 use core::any::Any;
 use core::sync::atomic;
 
-use super::Call;
+use super::{Call, Misfit};
 use crate::Plain;
 use crate::atomic::{Atomic, Device, Number, System};
 
@@ -18,8 +18,26 @@ pub struct Region<'a> {
     pub bytes: usize,
     /// The runtime's record of the allocation.
     pub owner: &'a dyn Any,
-    /// The runtime's number for a stream that can use the elements without waiting, or 0.
-    pub ready_on: u64,
+    /// Lets the runtime pass over that record in the usual case.
+    pub sole_user: SoleUser<'a>,
+}
+
+/// The runtime's number for the stream that can use an allocation without waiting, or 0.
+#[derive(Clone, Copy)]
+pub struct SoleUser<'a>(&'a atomic::AtomicU64);
+
+impl<'a> SoleUser<'a> {
+    /// Lets others read a number, but not change it.
+    #[inline]
+    pub fn new(number: &'a atomic::AtomicU64) -> Self {
+        Self(number)
+    }
+
+    /// The number as it is now.
+    #[inline]
+    pub fn get(self) -> u64 {
+        self.0.load(atomic::Ordering::Relaxed)
+    }
 }
 
 /// A borrow of device memory, such as `&Buffer<T>`.
@@ -58,29 +76,31 @@ pub unsafe trait MemoryMut<'a>: Memory<'a> {}
     note = "`&[T]` takes `&buffer`, an output takes `&mut buffer`, and a value must be `Plain`"
 )]
 pub unsafe trait Arg<'a, Signature> {
-    /// Appends this argument to `call`.
+    /// Appends this argument to `call`, unless its size is wrong.
     ///
     /// # Safety
     ///
     /// The kernel's next parameter is the one in `Signature`.
-    unsafe fn pass(self, call: &mut Call<'a>);
+    unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit>;
 }
 
 // SAFETY: a `Plain` value means the same on the device.
 unsafe impl<'a, T: Plain> Arg<'a, fn(T)> for T {
     #[inline(always)]
-    unsafe fn pass(self, call: &mut Call<'a>) {
+    unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
         // SAFETY: the caller's promise.
-        unsafe { call.push(self) }
+        unsafe { call.push(self) };
+        Ok(())
     }
 }
 
 // SAFETY: the elements are initialised, and `Plain` types have no interior mutability.
 unsafe impl<'a, T: Plain, M: Memory<'a, Item = T>> Arg<'a, fn(&[T])> for M {
     #[inline(always)]
-    unsafe fn pass(self, call: &mut Call<'a>) {
+    unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
         // SAFETY: the caller's promise.
-        unsafe { call.push_slice(self.region(), false) }
+        unsafe { call.push_slice(self.region(), false) };
+        Ok(())
     }
 }
 
@@ -89,11 +109,12 @@ macro_rules! pointer_arg {
         // SAFETY: only unsafe code can follow the pointer.
         unsafe impl<'a, T, M: $memory<'a, Item = T>> Arg<'a, fn($pointer)> for M {
             #[inline(always)]
-            unsafe fn pass(self, call: &mut Call<'a>) {
+            unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
                 let region = self.region();
                 // SAFETY: the caller's promise.
                 unsafe { call.push(region.address) };
                 call.touch(region, $writes);
+                Ok(())
             }
         }
     };
@@ -111,9 +132,10 @@ macro_rules! atomic_args {
             M: MemoryMut<'a, Item = $item>,
         {
             #[inline(always)]
-            unsafe fn pass(self, call: &mut Call<'a>) {
+            unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
                 // SAFETY: the caller's promise.
-                unsafe { call.push_slice(self.region(), true) }
+                unsafe { call.push_slice(self.region(), true) };
+                Ok(())
             }
         }
     )*};

@@ -2,11 +2,11 @@
 
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU32;
-use core::{fmt, mem, ptr, slice};
+use core::{mem, ptr, slice};
 
-use super::Region;
 use super::cover::Cover;
 use super::list::List;
+use super::{Misfit, Region};
 use crate::abi::COVERED;
 
 /// What the host knows of one kernel. `#[kernel]` makes a static of this type.
@@ -143,17 +143,19 @@ impl<'a> Call<'a> {
             .push((cover, 2 * self.words.len() as u32 - back));
     }
 
-    /// Panics over an argument.
-    ///
-    /// It frees the call's memory first, since a launcher never drops a call that it is filling.
-    /// A call that could be dropped there would be built aside and then copied, at twice the cost.
+    /// Gives the call up, and panics over one of its arguments.
     #[inline(always)]
-    pub(super) fn refuse(&mut self, why: fmt::Arguments<'_>) -> ! {
+    #[track_caller]
+    pub fn refuse(mut self, misfit: Misfit) -> ! {
+        // A drop would need the call's address. Every call would then be built aside and copied, at
+        // twice the cost.
         self.words.clear();
         self.parameters.clear();
         self.accesses.clear();
         self.outputs.clear();
-        panic!("{why}")
+        let kernel = self.kernel.name;
+        mem::forget(self);
+        panic!("`{kernel}` was given {misfit}")
     }
 
     /// Lets the kernel skip its loops over outputs, if this grid and block have a thread for each

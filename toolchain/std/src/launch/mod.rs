@@ -10,5 +10,6 @@ mod cover;
 mod list;
 mod views;
 
-pub use arg::{Arg, Memory, MemoryMut, Region};
+pub use arg::{Arg, Memory, MemoryMut, Region, SoleUser};
 pub use call::{Access, Call, Kernel};
+pub use views::Misfit;

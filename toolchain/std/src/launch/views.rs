@@ -1,5 +1,7 @@
 //! The host values that stand for outputs and matrices.
 
+use core::fmt;
+
 use super::cover::Cover;
 use super::{Arg, Call, Memory, MemoryMut};
 use crate::collective::{Relay, RelayWord};
@@ -11,17 +13,18 @@ macro_rules! slice_output {
         // SAFETY: the parameter is passed as a slice, and the launch has the buffer to itself.
         unsafe impl<'a, T, M: MemoryMut<'a, Item = T>> Arg<'a, fn($parameter)> for M {
             #[inline(always)]
-            unsafe fn pass(self, call: &mut Call<'a>) {
+            unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
                 let region = self.region();
                 // SAFETY: the caller's promise.
                 unsafe { call.push_slice(region, true) };
                 $(
                     // Only elements without a size can be so many, and the top bit is a flag.
                     if region.len > isize::MAX as usize {
-                        call.refuse(format_args!("an output has under 2^63 elements"));
+                        return Err(Misfit(Cause::Output));
                     }
                     call.share_out(Cover::$cover(region.len as u64), 1);
                 )?
+                Ok(())
             }
         }
     };
@@ -35,9 +38,10 @@ slice_output!(Cells<T>);
 // to itself.
 unsafe impl<'a, M: MemoryMut<'a, Item = RelayWord>> Arg<'a, fn(Relay)> for M {
     #[inline(always)]
-    unsafe fn pass(self, call: &mut Call<'a>) {
+    unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
         // SAFETY: the caller's promise.
-        unsafe { call.push_slice(self.region(), true) }
+        unsafe { call.push_slice(self.region(), true) };
+        Ok(())
     }
 }
 
@@ -48,9 +52,9 @@ macro_rules! matrix {
             Arg<'a, fn($parameter)> for (M, [usize; 2])
         {
             #[inline(always)]
-            unsafe fn pass(self, call: &mut Call<'a>) {
+            unsafe fn pass(self, call: &mut Call<'a>) -> Result<(), Misfit> {
                 let (region, tile): (_, Option<[u32; 2]>) = (self.0.region(), $tile);
-                let [rows, columns] = extents(call, region.len, self.1);
+                let [rows, columns] = extents(region.len, self.1)?;
                 // SAFETY: the caller's promise.
                 unsafe {
                     call.push(region.address);
@@ -61,6 +65,7 @@ macro_rules! matrix {
                     call.push(columns);
                 }
                 call.touch(region, tile.is_some());
+                Ok(())
             }
         }
     };
@@ -72,17 +77,40 @@ matrix!(Tiles<T, R, C>, [R, C], MemoryMut, tile: Some([C as u32, R as u32]));
 
 /// The sides of a matrix, checked against its buffer.
 #[inline(always)]
-fn extents(call: &mut Call<'_>, len: usize, [rows, columns]: [usize; 2]) -> [u32; 2] {
-    let kernel = call.kernel().name;
+fn extents(len: usize, [rows, columns]: [usize; 2]) -> Result<[u32; 2], Misfit> {
     if rows.max(columns) > MAX_EXTENT as usize {
-        call.refuse(format_args!(
-            "`{kernel}` was given a {rows} × {columns} matrix, but a side is at most {MAX_EXTENT}"
-        ));
+        return Err(Misfit(Cause::Side([rows, columns])));
     }
     if rows * columns != len {
-        call.refuse(format_args!(
-            "`{kernel}` was given {len} elements as a {rows} × {columns} matrix"
-        ));
+        return Err(Misfit(Cause::Len(len, [rows, columns])));
     }
-    [rows as u32, columns as u32]
+    Ok([rows as u32, columns as u32])
 }
+
+/// An argument whose size its parameter cannot take.
+#[derive(Clone, Copy, Debug)]
+pub struct Misfit(Cause);
+
+#[derive(Clone, Copy, Debug)]
+enum Cause {
+    Output,
+    Side([usize; 2]),
+    Len(usize, [usize; 2]),
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Cause::Output => write!(f, "an output of 2^63 elements or more"),
+            Cause::Side([rows, columns]) => write!(
+                f,
+                "a {rows} × {columns} matrix, but a side is at most {MAX_EXTENT}"
+            ),
+            Cause::Len(len, [rows, columns]) => {
+                write!(f, "{len} elements as a {rows} × {columns} matrix")
+            }
+        }
+    }
+}
+
+impl core::error::Error for Misfit {}
