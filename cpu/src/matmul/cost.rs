@@ -118,7 +118,7 @@ impl Task {
         let zeros = rows as f64 / across as f64 + columns as f64 / down as f64;
         let idle = 0.0134 * f64::from(rows == tile[0] || columns == tile[1]);
         // Four warps hide less of their stores' latency than eight.
-        let unmapped = if self.c.even { 1.35 } else { 1.95 } + 0.55 * f64::from(tile[0] == 64);
+        let unmapped = if self.c.grain > 1 { 1.35 } else { 1.95 } + 0.55 * f64::from(tile[0] == 64);
         Times {
             start,
             step: overlapped(step * (1.0 + idle), 0.00232 * zeros),
@@ -171,11 +171,17 @@ impl Task {
 
     fn ampere_times(&self, kernel: Kernel) -> Times {
         let count: f64 = self.unaligned().iter().sum();
-        let copies_pairs = kernel == Kernel::Ampere { side: 64 } && self.is_even();
-        // These loads are bound by the threads' instructions.
-        let [start, step, loads, end] = match copies_pairs || count == 0.0 {
-            true => [5.6, 0.559, 0.275 + 0.165 * count, 1.45],
-            false => [5.53, 1.77, 0.417 * count, 1.8],
+        let is_copied = kernel == Kernel::Ampere { side: 64 } && self.is_even();
+        // For each line that is copied in short runs.
+        let [a, b] = [self.a, self.b].map(|operand| match operand.grain {
+            _ if operand.is_aligned() => 0.0,
+            4 => 0.00023,
+            _ => 0.00088,
+        });
+        let [rows, columns] = self.filled(kernel);
+        let [start, step, loads, end] = match is_copied || count == 0.0 {
+            true => [5.27, 0.67, 0.332 + a * rows + b * columns, 1.86],
+            false => [5.11, 1.99, 0.376 * count, 2.13],
         };
         Times {
             start,

@@ -13,8 +13,8 @@ pub(super) struct Operand {
     pub access: Option<Access>,
     /// Whether the first element is at a multiple of 16 bytes.
     pub starts_aligned: bool,
-    /// Whether every line starts and ends at a multiple of two elements.
-    pub even: bool,
+    /// Every line starts and ends at a multiple of so many elements: 1, 2 or 4.
+    pub grain: usize,
 }
 
 /// A batch of matrices as a tensor map describes it.
@@ -61,7 +61,7 @@ impl Operand {
             strides,
             access: (along_k || strides.row == 1).then_some(Access { along_k, aligned }),
             starts_aligned,
-            even: (first | line | length | strides.batch).is_multiple_of(2),
+            grain: (first | line | length | strides.batch | 4).isolate_lowest_one(),
         }
     }
 

@@ -289,9 +289,9 @@ impl Task {
         })
     }
 
-    /// Whether A and B can be copied 4 bytes at a time.
+    /// Whether A and B can be copied at least 4 bytes at a time.
     pub(super) fn is_even(&self) -> bool {
-        self.a.even && self.b.even
+        self.a.grain.min(self.b.grain) > 1
     }
 
     /// How many jobs the device works on at once.

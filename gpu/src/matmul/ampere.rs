@@ -91,6 +91,7 @@ pub unsafe fn ampere<
         Operand::new(a, problem.a, work.a, job, top, problem.m),
         Operand::new(b, problem.b.transposed(), work.b, job, left, problem.n),
     ];
+    let has_outputs = row < operands[0].rows && column < operands[1].rows;
     let mut sums = [Accumulator::<HALF>::ZERO; 2];
     // SAFETY: the caller's promise; and a barrier stands between filling a stage and reading it, and
     // between reading it and filling it again.
@@ -111,7 +112,7 @@ pub unsafe fn ampere<
             }
             // The stage to fill next is the oldest.
             next = if next == STAGES - 1 { 0 } else { next + 1 };
-            if step >= STAGES as u32 - 1 {
+            if step >= STAGES as u32 - 1 && has_outputs {
                 let [a, b] = stages.get_unchecked(next);
                 let fragments = laid_out!(a, work.a.along_k, ColumnMajor, |a| fragments(a, row));
                 laid_out!(b.transposed(), work.b.along_k, RowMajor, |b| {
@@ -191,15 +192,40 @@ impl<'a, T: tensor::Element, const SIDE: usize, const EVEN: bool> Operand<'a, T,
 
     /// A thread takes a run of `RUN` elements at one place in several lines of a tile. These are its
     /// first line, that place, and the lines from each of its runs to the next.
+    ///
+    /// Each four warps take 64 × 64 elements, and a warp takes every fourth line of those. So if the
+    /// lines are even, all of a warp's are aligned alike.
     #[inline(always)]
     fn share<const RUN: usize>(&self) -> [u32; 3] {
-        let per_line = (if self.access.along_k { DEPTH } else { SIDE } / RUN).ilog2();
-        let thread = thread::thread_idx_x() % threads(SIDE) as u32;
-        [
-            thread >> per_line,
-            thread % (1 << per_line) * RUN as u32,
-            threads(SIDE) as u32 >> per_line,
-        ]
+        let (thread, per_line) = (thread::thread_idx_x(), 64 / RUN as u32);
+        let (line, place) = (
+            thread / 32 % 4 + thread % 32 / per_line * 4,
+            thread % per_line * RUN as u32,
+        );
+        match self.access.along_k {
+            true => [Self::panel() + line, place, 128 / per_line],
+            false => [line, Self::panel() + place, 128 / per_line],
+        }
+    }
+
+    /// The first of this warp's 64 rows.
+    #[inline(always)]
+    fn panel() -> u32 {
+        thread::thread_idx_x() % threads(SIDE) as u32 / 128 * 64
+    }
+
+    /// The longest runs, up to 8, into which this warp's even lines of a step divide, aligned.
+    ///
+    /// Longer runs take fewer copies, and only those of 16 bytes pass the L1 cache by.
+    #[inline(always)]
+    fn grain(&self, depth: u32) -> u32 {
+        let length = match self.access.along_k {
+            true => depth,
+            false => self.rows.saturating_sub(Self::panel()),
+        };
+        let line = thread::thread_idx_x() as usize / 32;
+        let first = self.slice.as_ptr().addr() / 2 + self.corner + line * self.stride;
+        (first as u32 | length.min(64) | 8).isolate_lowest_one()
     }
 
     /// Where this thread's runs of a step are, when `depth` terms of k are left.
@@ -237,8 +263,10 @@ impl<'a, T: tensor::Element, const SIDE: usize, const EVEN: bool> Operand<'a, T,
         let mut place = self.source::<8>(step, depth);
         // SAFETY: only elements inside the matrix are counted, and the targets are this thread's.
         unsafe {
-            if self.access.aligned {
+            if self.access.aligned || EVEN && self.grain(depth) == 8 {
                 self.copy::<8>(tile, place);
+            } else if EVEN && self.grain(depth) == 4 {
+                self.copy::<4>(tile, self.source::<4>(step, depth));
             } else if EVEN {
                 self.copy::<2>(tile, self.source::<2>(step, depth));
             }
@@ -259,23 +287,18 @@ impl<'a, T: tensor::Element, const SIDE: usize, const EVEN: bool> Operand<'a, T,
     unsafe fn copy<const RUN: usize>(&self, tile: &Tile<T, SIDE, DEPTH>, place: Place) {
         let mut at = self.slice.as_ptr().addr() + place.first * size_of::<T>();
         let runs = if place.count > 0 { place.runs } else { 0 };
+        // Runs shorter than 8 are whole.
+        let count = if RUN < 8 { RUN as u32 } else { place.count };
         for run in 0..32 / RUN as u32 {
             unroll();
             let (target, source) = (
                 self.target::<RUN>(tile, run),
                 self.slice.as_ptr().with_addr(at),
             );
-            // SAFETY: the caller's promise; and even lines hold whole pairs.
-            unsafe {
-                match (RUN, run < runs) {
-                    (2, true) => async_copy::start::<T, RUN>(target, source),
-                    (2, false) => target.cast::<u32>().write(0),
-                    (_, inside) => {
-                        let count = if inside { place.count } else { 0 };
-                        async_copy::start_partial::<T, RUN>(target, source, count);
-                    }
-                }
-            }
+            // The copy writes the zeros too. After a store, `ptxas` would put three idle loads before it.
+            let count = if run < runs { count } else { 0 };
+            // SAFETY: the caller's promise.
+            unsafe { async_copy::start_partial::<T, RUN>(target, source, count) };
             at = opaque(at + place.step * size_of::<T>());
         }
     }

@@ -49,17 +49,25 @@ fn unaligned_f16_in_each_transposition() -> Result<()> {
     transpositions::<f16>(Storage::crooked, is_hopper)
 }
 
-/// Such lines are copied a pair of elements at a time, through more steps than there are stages.
+/// Each such line is copied in the longest runs that suit it, through more steps than there are stages.
 #[test]
 fn even_bf16_in_each_transposition() -> Result<()> {
     let kernels = open()?;
-    for [a, b] in TRANSPOSITIONS {
+    let shapes = [
+        (2, [2, 70, 34, 262]),
+        (4, [1, 28, 76, 268]),
+        (6, [1, 72, 40, 200]),
+    ];
+    for ((offset, shape), [a, b]) in shapes
+        .into_iter()
+        .flat_map(|it| TRANSPOSITIONS.map(|each| (it, each)))
+    {
         let storage = [a, b, false].map(|transposed| Storage {
             transposed,
-            offset: 2,
+            offset,
             ..Storage::default()
         });
-        let case = Case::new([2, 70, 34, 262], storage).scaled(2.0, a.into());
+        let case = Case::new(shape, storage).scaled(2.0, a.into());
         let plans = case.check::<bf16>(&kernels, |product| product, is_ampere)?;
         assert_eq!(plans.is_empty(), !kernels.contains("ampere_bf16_64"));
     }
