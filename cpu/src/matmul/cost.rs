@@ -81,7 +81,12 @@ impl Task {
             1 => 0.0,
             count => 1.67 + 0.0103 * count as f64 + 2.05e-6 * partial_sums,
         };
-        let reading = memory + self.rereading(plan.kernel, schedule);
+        let reading = match plan.kernel {
+            Kernel::Hopper { .. } => {
+                memory + self.rereading(schedule) + self.crowding(plan.kernel, schedule)
+            }
+            _ => memory,
+        };
         times.start + packing + overlapped(busy, reading) + adding
     }
 
@@ -128,15 +133,23 @@ impl Task {
     }
 
     /// The time for loading parts of a large operand again, where the jobs that need them drift apart.
-    fn rereading(&self, kernel: Kernel, schedule: &Schedule) -> f64 {
-        let Kernel::Hopper { .. } = kernel else {
-            return 0.0;
-        };
+    fn rereading(&self, schedule: &Schedule) -> f64 {
         let again = |(bytes, readers): (f64, usize)| match bytes > MAX_CACHED_BYTES {
             true => 0.821 * bytes * (1.0 - 1.0 / readers as f64),
             false => 0.0,
         };
         self.reads(schedule).map(again).iter().sum::<f64>() / MEMORY_RATE
+    }
+
+    /// The time lost where all jobs read the same few lines of a narrow B, which share the cache's
+    /// 32-byte sectors with each other.
+    fn crowding(&self, kernel: Kernel, schedule: &Schedule) -> f64 {
+        let [_, b] = self.lines(kernel);
+        if schedule.columns > 1 || b.along_k || (b.strides[1] * self.size).is_multiple_of(32) {
+            return 0.0;
+        }
+        let steps = self.tiles(kernel) as f64 * f64::from(schedule.steps);
+        0.236 * steps / self.multiprocessors as f64
     }
 
     fn split_times(&self, kernel: Kernel, columns: usize, swapped: bool, packed: bool) -> Times {

@@ -97,8 +97,8 @@ impl Operand {
                 packed_len: 0,
             };
         }
-        // Long lines start on cache lines.
-        let pitch = length.next_multiple_of(if length > 256 { 64 } else { RUN });
+        // Long lines start on cache lines, and short ones on the cache's sectors.
+        let pitch = length.next_multiple_of(if length > 256 { 64 } else { 2 * RUN });
         let matrix = lines * pitch;
         Lines {
             along_k: !turned,
