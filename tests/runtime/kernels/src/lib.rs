@@ -24,6 +24,7 @@ pub fn slow_copy(rounds: u32, input: &[u32], output: Each<u32>) {
 
 /// Has more of everything than a call holds in place. Each output is its input plus a step.
 #[kernel]
+#[allow(clippy::too_many_arguments)]
 pub fn wide(
     a: &[u32],
     to_a: Each<u32>,
