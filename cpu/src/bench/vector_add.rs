@@ -6,7 +6,7 @@ use cpu::{check, data};
 use super::{Cases, Outcome, Rig, Work};
 
 pub fn rows(cases: &mut Cases) {
-    for len in [1 << 16, 1 << 20, 3_000_001, 1 << 26] {
+    for len in [1 << 16, 1 << 20, 1001 * 2997, 1 << 26] {
         cases.add("vector_add", &[len], move |rig| vector_add(rig, len));
     }
 }

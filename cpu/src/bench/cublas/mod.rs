@@ -56,7 +56,7 @@ impl Cublas {
     ) -> Result<Vec<Peer<'a>>> {
         let len = i32::try_from(sum.len())?;
         let [a, b, sum] = self.lend(a, b, sum, [len as usize; 3])?;
-        let heights = [len, 1 << 13, 1 << 10]
+        let heights = [len, 1 << 13, 1 << 10, 1001]
             .into_iter()
             .filter(|rows| len % rows == 0);
         let peer = |rows| {
