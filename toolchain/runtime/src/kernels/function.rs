@@ -11,7 +11,7 @@ use cust::sys::{CUfunction, CUfunction_attribute};
 use super::program::Program;
 use super::{Dims, Launch, Module};
 use crate::context::{Context, call};
-use crate::placement::resident_clusters;
+use crate::placement::{Geometry, resident_clusters};
 use crate::{Error, Result};
 
 pub(super) struct Function {
@@ -189,10 +189,13 @@ impl Function {
 
     /// Checks that all the blocks of a cooperative launch run at once.
     #[cold]
-    pub(super) fn expect_resident(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
-        let Some((grid, block)) = self.shape(kernel, launch)? else {
-            return Ok(());
-        };
+    pub(super) fn expect_resident(
+        &self,
+        kernel: &Kernel,
+        launch: &Launch,
+        geometry: Geometry,
+    ) -> Result<()> {
+        let (grid, block) = (Dims::from(geometry.grid), Dims::from(geometry.block));
         let limit = self.resident_blocks(kernel, launch, block)?;
         if grid.product() <= limit as u64 {
             return Ok(());

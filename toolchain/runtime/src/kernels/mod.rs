@@ -178,12 +178,17 @@ impl Kernels {
         call: &Call<'_>,
         work: Work,
     ) -> Result<()> {
-        let expect_resident = || function.expect_resident(call.kernel(), launch);
+        let expect_resident = || match work {
+            Work::Launch {
+                geometry,
+                placement,
+                ..
+            } if placement.cooperative => function.expect_resident(call.kernel(), launch, geometry),
+            _ => Ok(()),
+        };
         if capture::is_on() {
             capture::keep(&function.module);
-            if matches!(work, Work::Launch { placement, .. } if placement.cooperative) {
-                expect_resident()?;
-            }
+            expect_resident()?;
         }
         // SAFETY: the caller's promise.
         let submit = || unsafe { stream.submit(work, call.accesses()) };

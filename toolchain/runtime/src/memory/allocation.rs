@@ -157,7 +157,7 @@ impl Allocation {
     /// Orders `stream` after all conflicting work on `region`, and records that it uses it next.
     pub(crate) fn acquire(stream: &Stream, region: &Region<'_>, writes: bool) -> Result<()> {
         match Self::of(region) {
-            Some(this) if this.sole_user().get() != stream.queue().id && region.bytes > 0 => {
+            Some(this) if this.sole_user.load(Relaxed) != stream.queue().id && region.bytes > 0 => {
                 this.expect_contents()?;
                 this.hand_to(stream, Span::of(region, writes))
             }
